@@ -1,10 +1,10 @@
 """The sources that a run tried, kept in the user's home for a later look."""
 
 import re
-import shutil
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
+
+from jittest.core.files import remove_oldest
 
 MAX_RUNS = 50
 MAX_FILES = 200  # in a run, as is the next
@@ -26,17 +26,8 @@ def keep_candidates(run_id: str, sources: Mapping[str, str]) -> None:
             room -= len(content)
             file_name = f"{number:03}-{_file_name(name.removesuffix('.py'))}.py"
             (folder / file_name).write_bytes(content)
-    _remove_oldest(store)
+    remove_oldest(store, keep=MAX_RUNS)
 
 
 def _file_name(name: str) -> str:
     return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:100] or "_"
-
-
-def _remove_oldest(store: Path) -> None:
-    written = {}
-    for folder in store.iterdir():
-        with suppress(FileNotFoundError):  # another run is pruning too
-            written[folder] = folder.stat().st_mtime_ns
-    for folder in sorted(written, key=written.__getitem__)[:-MAX_RUNS]:
-        shutil.rmtree(folder, ignore_errors=True)

@@ -1,10 +1,11 @@
 """Reading what users write, and writing so that nothing is lost."""
 
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jittest.core.errors import CannotCheck
@@ -79,3 +80,16 @@ def write_output(path: Path, text: str) -> None:
         path.write_bytes(text.encode())
     else:
         write_atomically(path, text)
+
+
+def remove_oldest(store: Path, keep: int) -> None:
+    """Bounds one of our own folders. Another process may be doing the same."""
+    written = {}
+    for entry in store.iterdir():
+        with suppress(FileNotFoundError):
+            written[entry] = entry.lstat().st_mtime_ns
+    for entry in sorted(written, key=written.__getitem__)[:-keep]:
+        if entry.is_dir():
+            shutil.rmtree(entry, ignore_errors=True)
+        else:
+            entry.unlink(missing_ok=True)
