@@ -13,6 +13,7 @@ from typing import Self
 
 from jittest.core.errors import CannotCheck
 from jittest.core.result import Finding, Json, Level, Result
+from jittest.core.saved import MALFORMED, read_finding
 from jittest.core.text import count, one_line
 
 VERSION = 1
@@ -44,7 +45,12 @@ class Entry:
 
     @property
     def finding(self) -> Finding:
-        return Finding.from_json(self.stored)
+        """Checked only here, since most commands need few of a ledger's findings whole."""
+        try:
+            return read_finding(self.stored)
+        except MALFORMED as error:
+            cause = f"the ledger's record of {self.stored['id']} is damaged: {error}."
+            raise CannotCheck(cause, f"Remove its lines from {FOLDER}/ledger.jsonl.") from None
 
 
 @dataclass

@@ -65,12 +65,14 @@ _EXPANSION = r"""(?P<open>\$\() | `(?P<ticks>(?:\\.|[^`\\])*+)` | (?P<parameter>
     | (?P<variable>\$(?:[A-Za-z_]\w*|[\d@*#?$!-]))"""
 _IN_WORD = re.compile(
     rf"""(?P<bare>[^ \t\n;&|()<>'"\\$`]+) | '(?P<literal>[^']*)' | (?P<quote>")
-    | (?P<codes>\$'(?:\\.|[^'\\])*+'|\$(?=")|\\[ \t\n]) | \\(?P<escaped>.) | (?P<process>[<>]\()
+    | (?P<codes>\$'(?:\\.|[^'\\])*+'|\$(?=")) | \\(?P<space>[ \t\n]) | \\(?P<escaped>.)
+    | (?P<process>[<>]\()
     | (?P<array>(?<==)\([^)]*\)) | {_EXPANSION} | (?P<dollar>\$) | (?P<stray>['`\\])""",
     re.VERBOSE | re.DOTALL,
 )
 _IN_QUOTES = re.compile(
-    rf"""(?P<literal>[^"}}\\$`]+) | \\(?P<escaped>["\\$`]) | {_EXPANSION} | (?P<other>.)""",
+    rf"""(?P<literal>[^"}}\\$`]+) | \\(?P<escaped>["\\$`]) | \\\n(?P<continued>) | {_EXPANSION}
+    | (?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _PIECE_SYNTAX = {
@@ -81,6 +83,7 @@ _PIECE_SYNTAX = {
     "array": Syntax.PARAMETER,
     "variable": Syntax.VARIABLE,
     "codes": Syntax.ESCAPE_CODES,
+    "space": Syntax.ESCAPE_CODES,
     "stray": Syntax.MALFORMED,
 }
 _OPERATOR_SYNTAX = {
@@ -222,6 +225,8 @@ class _Reader:
         if kind not in _PIECE_SYNTAX:
             return piece[kind]
         syntax.add(_PIECE_SYNTAX[kind])
+        if kind == "space":
+            return piece[kind].strip("\n")  # a continued line leaves nothing
         if kind in ("open", "process"):
             self.read_commands(nested=True, until=")")
         elif kind == "ticks":

@@ -198,7 +198,9 @@ class _Reader:
         if written[0] == "'":
             return re.sub(_LINE_BREAKS, _fold, written[1:-1]).replace("''", "'")
         if written[0] == '"':
-            return re.sub(f"{_ESCAPE}|{_LINE_BREAKS}", self._unescape, written[1:-1])
+            text = re.sub(f"{_ESCAPE}|{_LINE_BREAKS}", self._unescape, written[1:-1])
+            # JSON, which is YAML too, escapes an emoji as two halves.
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         return written
 
     def _unescape(self, found: re.Match[str]) -> str:

@@ -27,6 +27,7 @@ _OPAQUE = {
     *(Syntax.BRACES, Syntax.DOCUMENT, Syntax.BLOCK, Syntax.MALFORMED),
 }
 _VARIABLE = re.compile(r"\$(\w+|.)")
+_ESCAPED_SPACE = re.compile(r"\\\s")  # which Claude Code leaves as it is written
 _WELL_KNOWN = {"HOME", "PWD", "USER", "PATH", "SHELL", "TMPDIR"}
 _DECLARATIONS = ("export", "declare", "readonly", "typeset")
 # The usual way to pass a commit message, which counts as plain text.
@@ -42,6 +43,9 @@ class Reading:
 
 def read_command(source: str) -> Reading:
     script = parse(_MESSAGE.sub("'*'", source) if "<<" in source else source)
+    if _ESCAPED_SPACE.search(source):
+        for word in (word for command in script.commands for word in command.words):
+            word.text = word.raw if _ESCAPED_SPACE.search(word.raw) else word.text
     commands = _with_variables_filled_in(script) if "$" in source else script.commands
     if script.syntax & _OPAQUE or any(map(_is_opaque, commands)):
         return Reading(script, script.commands, is_opaque=True)
