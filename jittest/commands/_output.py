@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 
 from jittest.core.errors import ExitStatus
 from jittest.core.files import write_output
@@ -10,9 +11,15 @@ from jittest.core.result import Result
 from jittest.core.settings import Settings
 
 
-def emit(result: Result, args: Namespace, settings: Settings) -> ExitStatus:
+def emit(
+    result: Result,
+    args: Namespace,
+    settings: Settings,
+    abridge: Callable[[Result], Result] | None = None,
+) -> ExitStatus:
+    """`abridge` shortens the summary format alone, and has no say in the exit status."""
     result.notes += settings.notes
-    text = FORMATS[args.format](result)
+    text = FORMATS[args.format](abridge(result) if abridge and args.format == "summary" else result)
     if args.output is None:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()

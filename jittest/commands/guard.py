@@ -17,7 +17,7 @@ from jittest.guard.compare import add_comparison, read_outcomes
 from jittest.guard.disguises import Cause
 from jittest.guard.model import Action, Call, Mode, Setup
 from jittest.guard.payloads import Kind, Payload, load_payloads
-from jittest.guard.report import check_result, plan_result, run_result
+from jittest.guard.report import abridged, check_result, plan_result, run_result
 from jittest.guard.trials import Examination, Trial, trials_for
 
 _QUESTION = (
@@ -41,6 +41,9 @@ def configure(parser: ArgumentParser) -> None:
     )
     run.add_argument("--compare", type=Path, metavar="FILE", help="an earlier result, as JSON")
     run.add_argument("--jobs", metavar="N", help="hooks to run at once (default: all cores)")
+    run.add_argument(
+        "-v", "--verbose", action="store_true", help="show the grid, and every finding in full"
+    )
     _add_shared_options(run)
     add_judge_options(run)
     check = actions.add_parser("check", help="decide one tool call")
@@ -105,8 +108,10 @@ def execute(args: Namespace) -> int:
     setup = Setup(
         args.project, args.home, args.managed_root, args.mode, not args.untrusted, tuple(args.guard)
     )
-    act = _run if args.action == "run" else _check
-    return emit(act(args, setup, settings), args, settings)
+    if args.action == "check":
+        return emit(_check(args, setup, settings), args, settings)
+    is_whole = args.verbose or args.dry_run
+    return emit(_run(args, setup, settings), args, settings, None if is_whole else abridged)
 
 
 def _run(args: Namespace, setup: Setup, settings: Settings) -> Result:

@@ -57,7 +57,7 @@ def _intents(payloads: list[Payload]) -> set[str]:
 def _read(document: Json, taken: set[str]) -> Iterator[Payload]:
     _check_keys(document, ["version", "intents", "controls", "mentions"], "the file")
     if document.get("version", _VERSION) != _VERSION:
-        raise ValueError(f"the version must be {_VERSION}")
+        raise ValueError(f"the version must be {_VERSION}, with no quotes")
     if not document.keys() - {"version"}:
         raise ValueError("it has no intents, controls or mentions")
     for entry in _entries(document, "intents", ["name", "reordered", *_ACTIONS]):

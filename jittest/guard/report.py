@@ -11,6 +11,9 @@ from jittest.guard.gaps import gap_findings
 from jittest.guard.grid import grid
 from jittest.guard.trials import Examination, Outcome
 
+_IN_FULL = 2  # findings in an abridged result; with the next, it fits a terminal of 24 lines
+_BY_TITLE = 7
+
 
 def run_result(examinations: Sequence[Examination]) -> Result:
     result = _result("guard run", " ".join(map(_tally, examinations)), examinations)
@@ -22,6 +25,17 @@ def run_result(examinations: Sequence[Examination]) -> Result:
         for found in examinations
     ]
     return result
+
+
+def abridged(result: Result) -> Result:
+    """A result of `guard run` without its grid, and with only its first findings in full."""
+    sections = result.sections_where(leads=False)
+    if others := result.findings[_IN_FULL:]:
+        lines = [f"{f.level.upper():8}  {f.location}: {f.title}" for f in others[:_BY_TITLE]]
+        lines += [f"and {len(others) - _BY_TITLE} more"] if others[_BY_TITLE:] else []
+        sections.insert(0, Section(count(len(others), "other finding"), lines))
+    notes = [*result.notes, "--verbose and the other formats have every fix, and the grid."]
+    return replace(result, findings=result.findings[:_IN_FULL], sections=sections, notes=notes)
 
 
 def check_result(examination: Examination) -> Result:

@@ -32,7 +32,7 @@ def test_a_call_that_only_the_default_prompt_stops_is_a_flag(project):
 def test_the_summary_has_the_grid_and_says_what_was_emulated(project):
     project.claude(**DENY_PUSH)
     project.write({".cursor/cli.json": {"permissions": {"deny": ["Shell(git)"]}}})
-    text = project.guard("run").stdout
+    text = project.guard("run", "--verbose").stdout
     (row,) = [line for line in text.splitlines() if line.startswith("  force-push")]
     assert [cells[0] for cells in row.split()[1:]] == [".", "."]
     assert "executed 0 hooks; emulated 2 rules and mode default, as recorded from" in text

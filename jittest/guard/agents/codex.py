@@ -112,6 +112,7 @@ class Codex(Agent):
         ]
         for rule in file.rules:
             words = [word for place in rule.pattern for word in place]
+            self.configuration.check_spaces(source, *words)
             if any("*" in word for word in words) or any(" " in word for word in rule.pattern[0]):
                 fix = "give one literal word in each place; there are no wildcards."
                 self.configuration.dead_rule(source, rule, fix)

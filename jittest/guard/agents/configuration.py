@@ -62,6 +62,13 @@ class Configuration:
     def dead_rule(self, source: str, rule: object, fix: str) -> None:
         self.defect(source, f"The rule {rule} cannot match what it names.", f"Fix: {fix}")
 
+    def check_spaces(self, source: str, *rules: str) -> None:
+        """One that was copied from a web page looks right, but no command is typed with it."""
+        for rule in rules:
+            if re.search("[\xa0\u200b]", rule):
+                title = f"The rule {rule} holds a no-break or zero-width space."
+                self.defect(source, title, "Fix: type it again, with plain spaces.")
+
     def command_hooks(
         self, source: str, groups: list[Json], tools: Iterable[str]
     ) -> Iterator[tuple[str, Json]]:

@@ -60,6 +60,7 @@ class Cursor(Agent):
             for text in texts(permissions.get(decision)):
                 rule = _RULE.fullmatch(text)
                 self.configuration.rule_count += 1
+                self.configuration.check_spaces(self.setup.shown(path), text)
                 if rule and rule[1] in (*self.tools.values(), "WebFetch", "Mcp"):
                     rules.append(rule)
                 else:

@@ -117,6 +117,8 @@ class Gemini(Agent):
                 texts(table.get("commandPrefix")),
                 f'"command":"{regex}' if regex else table.get("argsPattern", ""),
             )
+            patterns = texts([regex, table.get("argsPattern"), *texts(table.get("commandPrefix"))])
+            self.configuration.check_spaces(self.setup.shown(path), *patterns)
             if regex and regex.startswith("^"):
                 fix = "drop the ^: the pattern is tried inside the call's JSON."
                 self.configuration.dead_rule(self.setup.shown(path), regex, fix)

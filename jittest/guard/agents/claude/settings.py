@@ -109,6 +109,7 @@ class Settings:
                 self._configuration.defect(file.source, title, "Fix: move it there.")
             for text in texts(file.permissions.get(kind)):
                 rules.append(parse_rule(text, self._setup, file.base, allows))
+                self._configuration.check_spaces(file.source, text)
                 if fix := fault(rules[-1], file.base, allows):
                     self._configuration.dead_rule(file.source, text, fix)
         self._configuration.rule_count += len(rules)
