@@ -8,6 +8,8 @@ from jittest.commands import COMMANDS, GROUPS
 
 def main(argv: list[str] | None = None) -> int:
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name == "help":
+        return main([*arguments, "--help"])
     if name == "--version":
         print(f"jittest {__version__}")
         return 0
@@ -27,6 +29,7 @@ def _overview() -> str:
 
 def _handle_errors(name: str, arguments: list[str]) -> int:
     import gc
+    import io
     import signal
     import warnings
 
@@ -39,6 +42,8 @@ def _handle_errors(name: str, arguments: list[str]) -> int:
     warnings.simplefilter("ignore", SyntaxWarning)  # about the project's code, which we parse
     gc.set_threshold(50_000)  # syntax trees are many small objects, none of them garbage
     sys.setrecursionlimit(5_000)  # each elif is a level of its tree, and takes six frames to copy
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a project's text may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _dispatch(name, arguments)
     except KeyboardInterrupt:

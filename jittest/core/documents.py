@@ -20,6 +20,13 @@ _DEEP_KEY = re.compile(
     rf"""[\n{{,][ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+)"""
     rf"{{{MAX_DEPTH}}}"
 )
+_TOML_PLACE = re.compile(r"\(at line (?P<line>\d+), column (?P<column>\d+)\)$")
+# These come with text that is copied from a page, and look like what the parser asks for.
+_PASTED = {
+    "\xa0": "no-break space",
+    "\u200b": "zero-width space",
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "curly quote"),
+}
 
 
 class TooDeep(CannotCheck):
@@ -30,14 +37,26 @@ class TooDeep(CannotCheck):
 
 def parse_json(text: str, name: object, **options: Any) -> Any:
     """Raises ValueError if it is malformed. `name` is what a message calls it."""
-    return _within_depth(lambda: json.loads(text, **options), name)
+    try:
+        return _within_depth(lambda: json.loads(text, **options), name)
+    except json.JSONDecodeError as error:
+        if pasted := _PASTED.get(text[error.pos : error.pos + 1]):
+            raise json.JSONDecodeError(f"Unexpected {pasted}", text, error.pos) from None
+        raise
 
 
 def parse_toml(text: str, name: object) -> dict[str, Any]:
     """Raises ValueError if it is malformed."""
     if _DEEP_KEY.search(f"\n{text}"):
         raise TooDeep(name)
-    return dict(_within_depth(lambda: tomllib.loads(text), name))
+    try:
+        return dict(_within_depth(lambda: tomllib.loads(text), name))
+    except tomllib.TOMLDecodeError as error:
+        if place := _TOML_PLACE.search(str(error)):
+            rest = text.split("\n")[int(place["line"]) - 1][int(place["column"]) - 1 :]
+            if pasted := _PASTED.get(rest[:1]):
+                raise ValueError(f"Unexpected {pasted} {place[0]}") from None
+        raise
 
 
 def _within_depth(parse: Callable[[], Any], name: object) -> Any:

@@ -53,9 +53,9 @@ def _text(value: object) -> str:
 
 def _choice(*options: str) -> Parser:
     def parse(value: object) -> str:
-        if value not in options:
+        if (word := str(value).strip().lower()) not in options:
             raise ValueError(f"one of {', '.join(options)}")
-        return str(value)
+        return word
 
     return parse
 
