@@ -105,7 +105,8 @@ def _real_model(args: Namespace, settings: Settings) -> "RealModel | None":
     from jittest.compaction.real import RealModel
     from jittest.services.budget import Budget
 
-    return RealModel(settings, Budget(args.max_cost), args.model)
+    budget = settings.budget_usd if args.budget_usd is not None else math.inf
+    return RealModel(settings, Budget(min(args.max_cost, budget)), args.model)
 
 
 def _dollars(text: str) -> float:

@@ -54,7 +54,9 @@ class RealModel:
             answer = self._connect(model).ask(prompt, str)
         except ServiceError as error:
             if error.failure is Failure.BUDGET:
-                cause = f"the next call could pass --max-cost {self.budget.limit_usd:g}."
+                cause = (
+                    f"the next call could pass ${self.budget.limit_usd:g} (--max-cost or --budget)."
+                )
                 raise LimitReached(cause, "Raise it.") from None
             raise
         self.name = answer.model

@@ -46,10 +46,11 @@ def test_it_stops_at_max_runs_and_counts_only_whole_trials(real):
     assert "Stopped after 1 of 2 trials" in done.json["notes"][0]
 
 
-def test_no_call_is_made_that_could_pass_max_cost(real):
-    done, prompts = real(perfect_memory, cost=0.01)
+@pytest.mark.parametrize("flag", ["--max-cost", "--budget"])
+def test_no_call_is_made_that_could_pass_the_cap(real, flag):
+    done, prompts = real(perfect_memory, flag, 0.01)
     assert (done.status, prompts, done.json["sources"]) == (2, [], [])
-    assert "--max-cost" in done.json["errors"][0]
+    assert flag in done.json["errors"][0]
 
 
 def test_a_model_of_unknown_price_is_not_called(real):
