@@ -29,6 +29,7 @@ class Runner:
         self.folder, self.github = folder, github
         self.workspace = Repo(folder / "workspace")
         self.variables = {}
+        self.shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
         self.path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
     def check_out(self, origin, ref):
@@ -61,7 +62,7 @@ class Runner:
             "GITHUB_TOKEN": "",  # a runner sets none
         }
         done = subprocess.run(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", STEP["run"]],
+            [*self.shell, STEP["run"]],
             cwd=self.workspace.root,
             env={name: str(value) for name, value in (variables | (env or {})).items()},
             stdout=subprocess.PIPE,
