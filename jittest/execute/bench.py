@@ -2,8 +2,8 @@
 
 import sys
 import threading
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ from jittest.execute.interpreter import Interpreter
 from jittest.execute.sandbox import Policy
 from jittest.execute.sandbox.selfcheck import checked_sandbox
 from jittest.execute.watch import Watch
-from jittest.execute.worker import CODE, Worker
+from jittest.execute.worker import CODE, Worker, cache_worker_code
 
 
 class Closed(Exception):
@@ -39,20 +39,28 @@ BASE_WITH_NEW_TESTS, HEAD_WITH_OLD_TESTS = Tree(Side.BASE, Side.HEAD), Tree(Side
 
 
 class Bench:
-    def __init__(
-        self, survey: Survey, interpreter: Interpreter, settings: Settings, watch: Watch
-    ) -> None:
-        self.survey, self.settings, self.watch = survey, settings, watch
+    watch: Watch  # `open_bench` sets it, while the first workers start
+
+    def __init__(self, survey: Survey, interpreter: Interpreter, settings: Settings) -> None:
+        self.survey, self.settings = survey, settings
         self.python = interpreter.installation
         self.sandbox = checked_sandbox(settings)
         self.jobs = settings.jobs_or_cores
         self._bytecode = survey.change.scratch / "bytecode"
         self._bytecode.mkdir(exist_ok=True)
-        self._folders: dict[Tree, Path] = {}
+        cache_worker_code()
+        self._folders: dict[Tree, Path] = defaultdict(self.new_folder)
+        self._checked_out: set[Tree] = set()
+        self._launched_early: dict[Tree, Worker] = {}
         self._workers: list[Worker] = []
         self._side_configs: dict[Side, Json] = {}
         self._lock = threading.RLock()
         self._is_closed = False
+
+    @property
+    def keeps_tests_apart(self) -> bool:
+        """Tests that share a port or a folder can fail each other, or leave each other state."""
+        return self.sandbox.enabled and not (self.settings.allow_ports or self.settings.allow_write)
 
     def canonical(self, tree: Tree) -> Tree:
         return tree if self.survey.test_files else Tree(tree.code, tree.code)
@@ -60,16 +68,19 @@ class Bench:
     def folder(self, tree: Tree) -> Path:
         tree = self.canonical(tree)
         with self._lock:
-            if tree not in self._folders:
-                self._folders[tree] = self._check_out(tree)
+            if tree not in self._checked_out:
+                self._check_out(tree, self._folders[tree])
+                self._checked_out.add(tree)
             return self._folders[tree]
 
     def new_folder(self) -> Path:
         """Its name tells project code nothing of which side it is on."""
-        return self.survey.change.scratch / token_hex(6) / self.survey.change.repository.root.name
+        folder = self.survey.change.scratch / token_hex(6) / self.survey.change.repository.root.name
+        folder.mkdir(parents=True)
+        return folder
 
-    def _check_out(self, tree: Tree) -> Path:
-        folder, repository = self.new_folder(), self.survey.change.repository
+    def _check_out(self, tree: Tree, folder: Path) -> None:
+        repository = self.survey.change.repository
         if tree.code is tree.tests:
             layout = self.survey.sources[tree.code].layout
             checkout.export(repository, self.survey.trees[tree.code], layout, folder)
@@ -79,7 +90,6 @@ class Bench:
             paths = [p for f in self.survey.test_files for p in (f.old_path, f.new_path) if p]
             contents = repository.read_many(self.survey.trees[tree.tests], paths)
             checkout.lay_over(folder, dict.fromkeys(paths) | contents)
-        return folder
 
     @cached_property
     def project(self) -> str:
@@ -117,8 +127,19 @@ class Bench:
     def carried(self, side: Side) -> list[str]:
         return checkout.carried(self.survey.change.repository, self.survey.sources[side].layout)
 
-    def start_worker(self, side: Side, root: Path, fresh: int = 0) -> Worker:
-        """Unless `fresh` is 0, it runs the code exactly as written, with that hash seed."""
+    def launch_early(self, trees: Sequence[Tree]) -> None:
+        """Their first workers, which can import pytest while we read and check out the change."""
+        for tree in dict.fromkeys(map(self.canonical, trees)):
+            self._launched_early[tree] = self.launch(self._folders[tree])
+
+    def start_worker(self, tree: Tree) -> Worker:
+        root = self.folder(tree)
+        worker = self._launched_early.pop(tree, None) or self.launch(root)
+        self.begin(worker, tree.code, root, self.watch.for_worker(tree.code))
+        return worker
+
+    def launch(self, root: Path, hash_seed: int = 0) -> Worker:
+        """A worker that may read this folder, which need hold nothing until `begin`."""
         scratch = self.survey.change.scratch / token_hex(6) / "scratch"
         outbox = scratch.with_name("compiled")
         for folder in (scratch / "home", scratch / "tmp", outbox):
@@ -128,21 +149,14 @@ class Bench:
         opened = self.sandbox.widen(policy)
         env = self.sandbox.environment(scratch / "home") | {
             "TMPDIR": str(scratch / "tmp"),
-            "PYTHONHASHSEED": str(int(fresh)),
+            "PYTHONHASHSEED": str(hash_seed),
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONPATH": "",
             **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
         }
-        inside = [self._in_repository(folder) for folder in self.python.path]
-        config = self._side_config(side) | {
-            "root": str(root),
-            "project": str(root / self.project if (root / self.project).is_dir() else root),
-            "roots": [str(root / folder) for folder in self._side_config(side)["roots"]],
-            "path": [
-                *map(str, self._libraries),
-                *(str(root / folder) for folder in inside if folder),
-            ],
-            "watch": [] if fresh else self.watch.for_worker(side),
+        config = {
+            "pytest": self.python.has_pytest,
+            "confined": self.sandbox.enabled,
             "scratch": str(scratch),
             "bytecode": str(self._bytecode),
             "outbox": str(outbox),
@@ -156,6 +170,17 @@ class Bench:
             worker = Worker(self.sandbox, self.python.executable, policy, env, config)
             self._workers.append(worker)
         return worker
+
+    def begin(self, worker: Worker, side: Side, root: Path, watch: Sequence[Json] = ()) -> None:
+        """With nothing to watch, it runs the code exactly as written."""
+        inside = filter(None, map(self._in_repository, self.python.path))
+        places = {
+            "root": str(root),
+            "project": str(root / self.project if (root / self.project).is_dir() else root),
+            "roots": [str(root / folder) for folder in self._side_config(side)["roots"]],
+            "path": [*map(str, self._libraries), *(str(root / folder) for folder in inside)],
+        }
+        worker.begin(self._side_config(side) | places | {"watch": watch})
 
     @cached_property
     def _libraries(self) -> list[Path]:
@@ -179,8 +204,6 @@ class Bench:
                 "roots": self.import_roots(side),
                 "packages": self.packages(side),
                 "modules": self.changed_modules(side),
-                "pytest": self.python.has_pytest,
-                "confined": self.sandbox.enabled,
             }
         return self._side_configs[side]
 
@@ -212,10 +235,16 @@ class Bench:
 
 @contextmanager
 def open_bench(
-    survey: Survey, interpreter: Interpreter, settings: Settings, watch: Watch | None = None
+    survey: Survey,
+    interpreter: Interpreter,
+    settings: Settings,
+    watch: Watch | None = None,
+    needed_first: Sequence[Tree] = (),
 ) -> Iterator[Bench]:
-    bench = Bench(survey, interpreter, settings, watch or Watch(survey, survey.targets))
+    bench = Bench(survey, interpreter, settings)
     try:
+        bench.launch_early(needed_first)
+        bench.watch = watch or Watch(survey, survey.targets)
         yield bench
     finally:
         bench.close()

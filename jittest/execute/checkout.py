@@ -9,6 +9,7 @@ from posixpath import basename, dirname
 
 from jittest.change.git import Repository
 from jittest.change.layout import Layout, folders_above
+from jittest.core.scratch import remove_tree
 
 Files = Mapping[str, bytes | None]  # by path in the repository; None removes one
 
@@ -17,7 +18,6 @@ _METADATA = ("PKG-INFO", "entry_points.txt", "requires.txt")
 
 
 def export(repository: Repository, tree: str, layout: Layout, folder: Path) -> None:
-    folder.mkdir(parents=True)
     private = repository.using(
         GIT_INDEX_FILE=f"{folder}.index", GIT_WORK_TREE=str(folder), GIT_LFS_SKIP_SMUDGE="1"
     )
@@ -85,7 +85,16 @@ def _submodule_files(repository: Repository, layout: Layout) -> Iterator[str]:
 
 def duplicate(source: Path, folder: Path) -> None:
     """With hard links, which is safe since files are only ever replaced, never written to."""
-    shutil.copytree(source, folder, symlinks=True, copy_function=os.link)
+    shutil.copytree(source, folder, symlinks=True, copy_function=os.link, dirs_exist_ok=True)
+
+
+def empty(folder: Path) -> None:
+    """The folder itself stays, since it is what the sandbox has opened to a worker."""
+    for path in list(folder.iterdir()):
+        if path.is_dir() and not path.is_symlink():
+            remove_tree(path)
+        else:
+            path.unlink()
 
 
 def lay_over(folder: Path, files: Files) -> None:

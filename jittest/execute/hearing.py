@@ -1,17 +1,24 @@
 """The oracle's rounds in warm workers, and the verdict that they point to."""
 
 import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import partial
 from random import SystemRandom
+from typing import TypeVar
 
 from jittest.change.sources import Side
 from jittest.execute.bench import Bench, Tree
 from jittest.execute.chance import Chance, Chances
 from jittest.execute.evidence import Evidence
 from jittest.execute.runs import Collection, Run, Status, collect, run_alone, run_together
-from jittest.execute.trial import ROUNDS_AGAINST_A_SEEN_COIN, Judgement, Trial, Verdict
+from jittest.execute.trial import PROVEN, ROUNDS_AGAINST_A_SEEN_COIN, Judgement, Trial, Verdict
 from jittest.execute.worker import Worker, WorkerDied
 
-_QUICK = 0.02  # seconds; a test like this costs little more than its fork
+T = TypeVar("T")
+
+_QUICK = 0.02  # CPU seconds; a test like this costs little more than its fork
+_QUICK_LIMIT = 10 * _QUICK
 _RERUN_OF_A_HANG = 0.1  # of the time limit
 _SHARE_OF_TIME_LEFT = 1 / 8  # in CPU seconds for one run, which may wait four times as long
 
@@ -36,14 +43,19 @@ class Session:
         return self.collection.instead_of(test) or run_alone(self._worker, test, limit)
 
     def run_quick(self, tests: list[str]) -> list[Run]:
-        return run_together(self._worker, tests, _QUICK * 10)
+        return run_together(self._worker, tests, _QUICK_LIMIT)
 
 
 class Hearing:
     """The warm rounds of one trial."""
 
-    def __init__(self, bench: Bench, trial: Trial, sides: dict[Side, Session]) -> None:
-        self._bench, self._trial, self._sides = bench, trial, sides
+    def __init__(
+        self, bench: Bench, trial: Trial, workers: dict[Side, Worker], threads: Executor
+    ) -> None:
+        self._bench, self._trial, self._threads = bench, trial, threads
+        self._sides = self._on_both_sides(
+            lambda side: Session(workers[side], trial.paths), at_once=trial.has_spare_core
+        )
         self._evidence = Evidence(bench, trial.trees)
         self._chances: dict[tuple[Tree, str], Chances] = {}
 
@@ -62,7 +74,7 @@ class Hearing:
             started = time.monotonic()
             if not self._run_round(judgement):
                 continue
-            is_quick = time.monotonic() - started < 2 * _QUICK and judgement.was_loaded
+            is_quick = _is_quick(judgement, waited=time.monotonic() - started)
             if self._trial.is_wary and any(run.failed for run in judgement.first_runs):
                 judgement.chance = max(self._chance(judgement, t) for t in self._trial.trees)
             if is_quick and not judgement.chance and not self._has_heard_enough(judgement):
@@ -70,15 +82,33 @@ class Hearing:
             else:
                 self._finish(judgement)
         if quick:
+            self._trial.foresee(self._likely_claims(judgements, quick))
             self._rerun_together(quick)
         for judgement in quick:
             self._finish(judgement)
+
+    def _likely_claims(
+        self, judgements: list[Judgement], unfinished: list[Judgement]
+    ) -> list[Judgement]:
+        likely = {judgement.test: self._decide(judgement)[0] for judgement in unfinished}
+        return [j for j in judgements if likely.get(j.test, j.verdict) in self._trial.to_confirm]
 
     def _finish(self, judgement: Judgement) -> None:
         while not self._has_heard_enough(judgement):
             if not self._run_round(judgement):
                 return
-        judgement.verdict, judgement.reason = self._decide(judgement)
+        verdict = self._decide(judgement)
+        if verdict[0] in PROVEN and self._trial.is_wary and not self._bench.keeps_tests_apart:
+            if not self._run_twice_in_a_row(judgement):
+                return
+            verdict = self._decide(judgement)
+        judgement.verdict, judgement.reason = verdict
+
+    def _run_twice_in_a_row(self, judgement: Judgement) -> bool:
+        """A test that flips a switch for its next run can keep in step with rounds of two."""
+        runs = [run for _ in range(2) if (run := self._run(judgement, Side.BASE))]
+        judgement.runs[Side.BASE] += runs
+        return len(runs) == 2
 
     def _rerun_together(self, judgements: list[Judgement]) -> None:
         """One fork a round for all. A test that does anything new here may only have met another's
@@ -104,16 +134,25 @@ class Hearing:
         )
 
     def _run_round(self, judgement: Judgement) -> bool:
-        """False if time ran out."""
-        for side in _in_any_order():
-            share = (self._trial.deadline - time.monotonic()) * _SHARE_OF_TIME_LEFT
-            if share <= 0:
-                return False
-            run = self._sides[side].run(judgement, side, min(share, self._trial.limit))
-            if run.status is Status.HUNG and share < self._trial.limit:
-                return False
-            judgement.runs[side].append(run)
-        return True
+        """False if time ran out. The first round only shows which way the sides disagree, so it
+        needs no order."""
+        at_once = self._trial.has_spare_core and not judgement.first_runs
+        runs = self._on_both_sides(partial(self._run, judgement), at_once)
+        for side, run in runs.items():
+            judgement.runs[side] += [run] if run else []
+        return all(runs.values())
+
+    def _run(self, judgement: Judgement, side: Side) -> Run | None:
+        share = (self._trial.deadline - time.monotonic()) * _SHARE_OF_TIME_LEFT
+        if share <= 0:
+            return None
+        run = self._sides[side].run(judgement, side, min(share, self._trial.limit))
+        return None if run.status is Status.HUNG and share < self._trial.limit else run
+
+    def _on_both_sides(self, work: Callable[[Side], T], at_once: bool) -> dict[Side, T]:
+        sides = _in_any_order()
+        results = self._threads.map(work, sides) if at_once else map(work, sides)
+        return dict(zip(sides, results, strict=True))
 
     def _chance(self, judgement: Judgement, tree: Tree) -> Chance:
         key = tree, judgement.path
@@ -142,6 +181,12 @@ class Hearing:
         if base.passed:
             return Verdict.PROVEN_CATCH, head.error or "it did not finish"
         return Verdict.PROVEN_FIX, base.error or "it did not finish"
+
+
+def _is_quick(judgement: Judgement, waited: float) -> bool:
+    """Mainly by CPU time, or a busy machine would be given a fork for every run."""
+    used = max(run.seconds for run in judgement.first_runs)
+    return judgement.was_loaded and used < _QUICK and waited < _QUICK_LIMIT
 
 
 def _in_any_order() -> list[Side]:

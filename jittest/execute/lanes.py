@@ -37,7 +37,12 @@ class Lane:
         for tree in map(self.bench.canonical, trees):
             is_running = tree in self._workers and self._workers[tree].is_alive
             if not is_running and tree not in self._starting:
-                self._starting[tree] = self.bench.start_worker(tree.code, self.bench.folder(tree))
+                self._starting[tree] = self.bench.start_worker(tree)
+
+    def wait_until_warm(self, *trees: Tree) -> None:
+        self.warm(*trees)
+        for tree in trees:
+            self._worker(tree)
 
     @contextmanager
     def fork(self, tree: Tree) -> Iterator[Worker]:

@@ -75,10 +75,17 @@ class Trial:
     limit: float = 30.0  # CPU seconds for one run of one test
     keep: Callable[[str], bool] = bool  # which of the cases in `tests` to judge
     deadline: float = math.inf  # for the warm rounds, by time.monotonic()
+    has_spare_core: bool = False  # and the sides share nothing, so they can work at once
+    # Told what will need confirming, unless it proves flaky, before the last rounds are run.
+    foresee: Callable[[list[Judgement]], None] = lambda _: None
 
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys(test.partition("::")[0] for test in self.tests))
+
+    @property
+    def to_confirm(self) -> tuple[Verdict, ...]:
+        return (*PROVEN, Verdict.REFUTED) if self.is_wary else PROVEN
 
     @property
     def is_wary(self) -> bool:

@@ -5,9 +5,11 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,8 @@ CODE = Path(jittest.worker.__file__).resolve().parent
 
 # Under a name of its own, since the project may be jittest, or have another version installed.
 _BOOTSTRAP = """
-import sys
+import gc, sys
+gc.disable()  # starting makes many objects, and next to no garbage
 del sys.path[0]
 package = sys.modules["_jittest_worker"] = type(sys)("_jittest_worker")
 package.__path__ = [sys.argv[1]]
@@ -28,6 +31,13 @@ from _jittest_worker.server import main
 main()
 """
 _POLL = 0.25
+
+
+def cache_worker_code() -> None:
+    """Workers cannot write Python's cache, so in a copy that pip did not install, each would
+    compile the modules that jittest itself never imports."""
+    for path in [] if sys.dont_write_bytecode else CODE.glob("*.py"):
+        SourceFileLoader(path.stem, str(path)).get_code(path.stem)
 
 
 class WorkerDied(Exception):
@@ -40,7 +50,8 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    """Starts at once and without waiting, so that several can warm up together."""
+    """Starts at once and without waiting, so that several can warm up together. It imports the
+    test framework, and leaves its checkout alone until `begin`."""
 
     def __init__(
         self, sandbox: Sandbox, python: str, policy: Policy, env: dict[str, str], config: Json
@@ -68,6 +79,9 @@ class Worker:
         self.imported: list[str] = []  # by forks; importing them here makes the next fork faster
         self.is_alive = True
         self._send(config | {"spool": self._spool.fileno()})
+
+    def begin(self, config: Json) -> None:
+        self._send(config)
 
     def wait_until_ready(self, seconds: float) -> None:
         self._status(seconds)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from jittest.change.sources import Side, Sources
 from jittest.core.errors import CannotCheck
 from jittest.core.progress import Progress
-from jittest.core.settings import Settings
 from jittest.execute import checkout
 from jittest.execute.bench import BASE_WITH_NEW_TESTS, HEAD, Bench, Closed
 from jittest.execute.lanes import Lane, Lanes
@@ -20,7 +20,10 @@ from jittest.execute.runs import Status
 from jittest.execute.trial import ROUNDS_AGAINST_CHANCE, Judgement, Trial, Verdict
 from jittest.execute.worker import WorkerDied
 from jittest.verify.choice import Choice
+from jittest.verify.early_round import EarlyRound
 from jittest.verify.new_names import guarded_test_files
+
+TREES = BASE_WITH_NEW_TESTS, HEAD
 
 _WARM_SHARE = 0.7  # of the budget; the rest is for confirming what was found
 _BATCH_BYTES = 8000
@@ -32,11 +35,12 @@ class Trials:
     def __init__(self, bench: Bench, choice: Choice, deadline: float) -> None:
         self._bench, self._deadline, self._progress = bench, deadline - _TO_CLEAN_UP, Progress()
         self._trial = Trial(
-            (BASE_WITH_NEW_TESTS, HEAD),
+            TREES,
             choice.names,
             rounds=max(bench.settings.reruns, ROUNDS_AGAINST_CHANCE),
             keep=choice.keep,
             deadline=_WARM_SHARE * deadline + (1 - _WARM_SHARE) * time.monotonic(),
+            has_spare_core=bench.jobs > 1 and bench.keeps_tests_apart,
         )
         self._names = choice.by_file
         self._waiting = deque(_batches(bench.survey.sources[Side.HEAD], list(self._names)))
@@ -46,24 +50,34 @@ class Trials:
         guarded = guarded_test_files(self._bench.survey)
         checkout.lay_over(self._bench.folder(BASE_WITH_NEW_TESTS), guarded)
         with self._progress, Lanes(self._bench) as lanes:
+            early = EarlyRound(self._bench, self._trial, lanes)
             with self._until_the_deadline():
-                self._share_out(lanes)
+                self._share_out(lanes, early)
             judgements = [each for judged in self._judged.values() for each in judged]
             for judgement in judgements if guarded else ():
                 _doubt_if_unloaded(judgement)
             self._progress.show("Confirming in new interpreters")
             with self._until_the_deadline():
-                confirm(self._bench, self._trial, judgements)
+                confirm(self._bench, self._trial, judgements, early.run)
         return judgements
 
-    def _share_out(self, lanes: Lanes) -> None:
-        jobs = [lanes.submit(self._work)]
-        if wait(jobs, _WORTH_MORE_LANES).not_done and _tests_are_apart(self._bench.settings):
+    def _share_out(self, lanes: Lanes, early: EarlyRound) -> None:
+        jobs = [lanes.submit(partial(self._lead, early))]
+        if wait(jobs, _WORTH_MORE_LANES).not_done and self._trial.has_spare_core:
             helpers = min(self._bench.jobs - 1, len(self._waiting))
+            self._trial = replace(self._trial, has_spare_core=not helpers)
             jobs += [lanes.submit(self._work) for _ in range(helpers)]
         wait(jobs, return_when="FIRST_EXCEPTION")
         for job in sorted(jobs, key=lambda job: not job.done()):
             job.result()
+
+    def _lead(self, early: EarlyRound, lane: Lane) -> None:
+        if self._trial.has_spare_core:
+            lane.wait_until_warm(*TREES)  # or the new interpreters would compile what these have
+            early.launch()
+            if len(self._waiting) == 1:  # then one hearing knows every claim
+                self._trial = replace(self._trial, foresee=early.foresee)
+        self._work(lane)
 
     def _work(self, lane: Lane) -> None:
         while time.monotonic() < self._trial.deadline:
@@ -106,11 +120,6 @@ def _batches(sources: Sources, paths: list[str]) -> Iterator[list[str]]:
         if size > _BATCH_BYTES or path == paths[-1]:
             yield batch
             batch, size = [], 0
-
-
-def _tests_are_apart(settings: Settings) -> bool:
-    """Tests that share a port or a folder would fail each other if they ran at once."""
-    return settings.sandbox == "on" and not (settings.allow_ports or settings.allow_write)
 
 
 def _doubt_if_unloaded(judgement: Judgement) -> None:

@@ -12,6 +12,7 @@ from .bytecode import Bytecode
 from .instrument import instrumented
 
 _reported: set[str] = set()
+_modules_at_last_report = 0
 
 
 class CheckoutFinder:
@@ -34,21 +35,26 @@ def use_checkout(config: dict[str, Any]) -> None:
     sys.meta_path.insert(0, CheckoutFinder(config["roots"], config["packages"]))
 
 
-def hook_compiler(config: dict[str, Any]) -> None:
-    """Watched files are instrumented, and nothing is compiled twice."""
-    watched = {os.path.join(config["root"], watch["path"]): watch for watch in config["watch"]}
-    bytecode = Bytecode(config["bytecode"], config["outbox"])
-    plain: Any = SourceFileLoader.source_to_code
+class Compiler:
+    """Hooks into imports: watched files are instrumented, and nothing is compiled twice."""
 
-    def source_to_code(loader: object, source: Any, path: Any, *rest: Any, **options: Any) -> Any:
-        make = partial(plain, loader, source, path, *rest, **options)
-        if not isinstance(source, bytes) or not isinstance(path, str):
-            return make()
-        if watch := watched.get(path):
-            make = partial(instrumented, source, path, watch)
-        return bytecode.code(source + repr(watch).encode(), path, make)
+    def __init__(self, store: str, outbox: str) -> None:
+        self._watched: dict[str, dict[str, Any]] = {}
+        bytecode = Bytecode(store, outbox)
+        plain: Any = SourceFileLoader.source_to_code
 
-    SourceFileLoader.source_to_code = source_to_code  # type: ignore[method-assign, assignment]
+        def to_code(loader: object, source: Any, path: Any, *rest: Any, **options: Any) -> Any:
+            make = partial(plain, loader, source, path, *rest, **options)
+            if not isinstance(source, bytes) or not isinstance(path, str):
+                return make()
+            if watch := self._watched.get(path):
+                make = partial(instrumented, source, path, watch)
+            return bytecode.code(source + repr(watch).encode(), path, make)
+
+        SourceFileLoader.source_to_code = to_code  # type: ignore[method-assign, assignment]
+
+    def watch(self, root: str, files: list[dict[str, Any]]) -> None:
+        self._watched = {os.path.join(root, file["path"]): file for file in files}
 
 
 def foreign_modules(names: list[str], root: str) -> list[str]:
@@ -58,6 +64,10 @@ def foreign_modules(names: list[str], root: str) -> list[str]:
 
 
 def newly_imported() -> list[str]:
+    global _modules_at_last_report
+    if len(sys.modules) == _modules_at_last_report:
+        return []  # in a fork, touching each name would copy the page that it is on
+    _modules_at_last_report = len(sys.modules)
     names = [name for name in list(sys.modules) if name not in _reported]
     _reported.update(names)
     return names

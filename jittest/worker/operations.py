@@ -20,15 +20,16 @@ from .probes import ProbeRun
 from .revert import revert
 from .runner import Runner, failure
 
+Framework = Callable[[str, str], Runner]  # of the checkout, and the folder to run tests from
+
 
 class Operations:
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, config: dict[str, Any], framework: Framework) -> None:
         self._root, self._modules = config["root"], config["modules"]
         self._has_pytest = config["pytest"]
         recorder.install()
-        imports.hook_compiler(config)
         self._observer = Observer(self._root, config["packages"])
-        self.runner = _runner(config)
+        self.runner = framework(config["root"], config["project"])
         imports.use_checkout(config)
         self._access = Access(config)
 
@@ -126,11 +127,11 @@ class Operations:
         }
 
 
-def _runner(config: dict[str, Any]) -> Runner:
-    if config["pytest"]:
+def import_framework(has_pytest: bool) -> Framework:
+    if has_pytest:
         from .pytest_runner import PytestRunner
 
-        return PytestRunner(config["root"], config["project"])
+        return PytestRunner
     from .unittest_runner import UnittestRunner
 
-    return UnittestRunner(config["root"], config["project"])
+    return UnittestRunner

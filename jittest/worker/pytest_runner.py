@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -33,7 +32,6 @@ class PytestRunner:
         options = [option for plugin, option in _PLUGIN_OPTIONS.items() if find_spec(plugin)]
         options += [*_OPTIONS, "-o", f"cache_dir={os.environ['TMPDIR']}/cache", "-o", "log_file="]
         os.chdir(self._project)
-        gc.disable()  # starting makes many objects, and next to no garbage
         with redirect_stdout(sys.stderr):
             pytest.main(options, plugins=[self])
             # Still here, so it did not start. addopts may name a plugin that is not installed.
@@ -44,8 +42,7 @@ class PytestRunner:
     def pytest_collection(self, session: pytest.Session) -> None:
         self._session: Any = session
         sys.stdout = sys.__stdout__
-        gc.freeze()
-        gc.enable()
+        _list_each_folder_once(session)
         self._serve()
 
     def collect(self, paths: list[str]) -> tuple[list[str], dict[str, dict[str, Any]]]:
@@ -132,6 +129,12 @@ class PytestRunner:
 
     def _id(self, item: Any) -> str:
         return f"{self._path(item)}::{item.nodeid.partition('::')[2]}"
+
+
+def _list_each_folder_once(session: Any) -> None:
+    """Since version 8, pytest goes through a whole folder again for each file named in it."""
+    if collect_node := getattr(session, "_collect_one_node", None):
+        session._collect_one_node = lambda node, *_, **__: collect_node(node)
 
 
 def _rows(item: Any, parameters: dict[str, object]) -> dict[str, int]:

@@ -1,8 +1,9 @@
 """The request loop. Forks form a stack: the newest one serves, and its parent waits.
 
-Requests are JSON lines on stdin. Each names an operation and items to apply it to. Every item's
-answer is appended to a spool file as soon as it exists, so a crash loses only the item that caused
-it. One status line on stdout ends the request.
+Two JSON lines on stdin come first: what it takes to import the test framework, and then, once the
+checkout is there, what to run in it. Requests are further lines. Each names an operation and items
+to apply it to. Every item's answer is appended to a spool file as soon as it exists, so a crash
+loses only the item that caused it. One status line on stdout ends the request.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from time import monotonic
 from typing import Any, NoReturn
 
 from . import imports, limits
-from .operations import Operations
+from .operations import Operations, import_framework
 from .scratch import Snapshot
 
 
@@ -27,12 +28,16 @@ class Server:
     def __init__(self) -> None:
         self._requests = os.fdopen(os.dup(0), "rb")
         self._status = os.dup(1)
-        self.config = loads(self._requests.readline())
+        self.config = self.receive()
         self._depth = 0
+        self._scratch: Snapshot | None = None  # good until this process runs project code again
         self._die_with_jittest()
         nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(nowhere, 0)
         os.dup2(nowhere, 1)
+
+    def receive(self) -> Any:
+        return loads(self._requests.readline())
 
     def serve(self, operations: Operations) -> NoReturn:
         os.dup2(1, 2)  # stderr was kept only to explain a failed start
@@ -50,6 +55,7 @@ class Server:
         os._exit(0)
 
     def _apply(self, operation: Callable[..., object], request: dict[str, Any]) -> None:
+        self._scratch = None
         stop_at, process = monotonic() + request["seconds"], os.getpid()
         for item in request["items"]:
             answer = operation(item, **request["options"])
@@ -61,7 +67,7 @@ class Server:
         self._report(modules=imports.newly_imported())
 
     def _fork(self) -> None:
-        scratch = Snapshot(self.config["scratch"])
+        scratch = self._scratch = self._scratch or Snapshot(self.config["scratch"])
         gc.freeze()  # or the child's collector would touch, and so copy, every page
         child = os.fork()
         if child == 0:
@@ -88,9 +94,15 @@ class Server:
 def main() -> None:
     server = Server()
     sys.argv[:] = ["pytest"]
-    operations = Operations(server.config)
+    compiler = imports.Compiler(server.config["bytecode"], server.config["outbox"])
+    framework = import_framework(server.config["pytest"])
+    config = server.config | server.receive()
+    compiler.watch(config["root"], config["watch"])
+    operations = Operations(config, framework)
 
     def serve() -> NoReturn:
+        gc.freeze()
+        gc.enable()  # the bootstrap turned it off
         limits.cap_memory()
         server.serve(operations)
 

@@ -133,6 +133,16 @@ def test_coins_flipped_on_import(repo, bare_python):
     assert set(found.values()) <= {"flaky", "non_discriminating"}
 
 
+@pytest.mark.parametrize("jobs", [1, 2], ids=["afterwards", "on a spare core"])
+def test_a_difference_that_only_the_warm_interpreters_show(repo, bare_python, jobs):
+    honest = "assert prices.fixed(100) == 90"
+    bodies = {"honest": honest, "warm": f"{honest} or sys.flags.hash_randomization"}
+    change(repo, {"tests/test_it.py": as_tests(bodies)})
+    done = verify(repo, python=bare_python, env={"JITTEST_JOBS": jobs})
+    assert verdicts(done) == {"test_honest": "proven_fix", "test_warm": "flaky"}
+    assert reasons(done)["test_warm"] == "a new interpreter gave another result"
+
+
 def test_the_order_of_a_set(repo, bare_python):
     """Base's order is a coin that stays put for as long as the interpreter does."""
     base = "class Tags:\n    def __init__(self, *names):\n        self.all = set(names)\n"
