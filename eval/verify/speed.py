@@ -8,17 +8,14 @@ import argparse
 import json
 import os
 import re
-import resource
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 from eval.environments import python_with
+from eval.timing import Timing, median, timed
 from tests.support.command import ROOT
 from tests.support.repository import Repo
 
@@ -47,20 +44,11 @@ CASES = {
 }
 
 
-class Timing(NamedTuple):
-    wall: float
-    cpu: float  # with the children that were waited for
-
-
-def timed(argv: list, folder: Path, variables: dict[str, str]) -> tuple[Timing, str]:
-    before, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    done = subprocess.run(argv, cwd=folder, env=variables, capture_output=True, text=True)
-    after = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    return Timing(time.perf_counter() - start, after - before), done.stdout
-
-
-def median(timings: list[Timing]) -> Timing:
-    return Timing(*map(statistics.median, zip(*timings, strict=True)))
+def run(argv: list, folder: Path, variables: dict[str, str]) -> tuple[Timing, str]:
+    timing, done = timed(
+        subprocess.run, argv, cwd=folder, env=variables, capture_output=True, text=True
+    )
+    return timing, done.stdout
 
 
 def make_project(name: str, corpus: Path, root: Path) -> tuple[str, str]:
@@ -99,9 +87,9 @@ def measure(name: str, corpus: Path, folder: Path, peer_tests: int) -> None:
     bare = [python, "-m", "pytest", "-q", tests[-1]]
     launches, verifications = [], []
     for _ in range(REPEATS):
-        launch, output = timed(bare, root, variables | {"PYTHONPATH": import_root})
+        launch, output = run(bare, root, variables | {"PYTHONPATH": import_root})
         assert "1 passed" in output, output
-        verification, output = timed(ours, root, variables | {"PYTHONPATH": str(ROOT)})
+        verification, output = run(ours, root, variables | {"PYTHONPATH": str(ROOT)})
         verdicts = Counter(test["verdict"] for test in json.loads(output)["tests"])
         assert verdicts == {"proven_catch": 5, "non_discriminating": 15}, output
         launches.append(launch)
@@ -117,7 +105,7 @@ def measure(name: str, corpus: Path, folder: Path, peer_tests: int) -> None:
 def time_peer(peer: list, tests: list[str], size: int, root: Path, variables: dict) -> Timing:
     """For all 20, scaled from `size` of them, after a first call that builds its environments."""
     calls = [
-        timed([*peer, test, "--no-sandbox", "--json"], root, variables)
+        run([*peer, test, "--no-sandbox", "--json"], root, variables)
         for test in [tests[0], *tests[:: len(tests) // size]]
     ]
     print("  peer's verdicts:", dict(Counter(json.loads(out)["verdict"] for _, out in calls[1:])))
@@ -137,8 +125,8 @@ def measure_start() -> None:
         [sys.executable, "-c", "pass"],
         [Path(sys.executable).with_name("jittest"), "--version"],
     )
-    rounds = [[timed(argv, ROOT, {})[0] for argv in commands] for _ in range(20)]
-    python, version = (median(list(timings)) for timings in zip(*rounds, strict=True))
+    rounds = [[run(argv, ROOT, {})[0] for argv in commands] for _ in range(20)]
+    python, version = (median(timings) for timings in zip(*rounds, strict=True))
     show("jittest --version", version, python, "times `python -c pass`")
 
 
