@@ -6,6 +6,7 @@ Nothing here is executed. test_diff.py checks sound diffs against real git.
 import json
 import random
 import shlex
+from contextlib import suppress
 
 import pytest
 
@@ -13,8 +14,9 @@ from jittest.core import shell
 from jittest.core.errors import CannotCheck
 from jittest.core.ledger import Ledger, Outcome, finding_records, outcome_record, run_record
 from jittest.core.yaml import parse_yaml
+from jittest.review.sources import saved_diff
 from tests.ledger.conftest import cli
-from tests.ledger.results import finding, result
+from tests.ledger.results import finding, ledger_with, result
 
 __all__ = ["cli"]
 
@@ -131,6 +133,20 @@ def test_a_shell_command_with_a_typo_is_still_read(chance):
         assert all(word.raw in source for each in commands[1:] for word in each.words), source
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
+def test_a_saved_diff_with_a_typo_is_read_or_refused(chance, tmp_path):
+    sound = (
+        'diff --git "a/\\303\\251" "b/\\303\\251"\n--- "a/\\303\\251"\n+++ "b/\\303\\251"\n'
+        "@@ -1,2 +1,2 @@\n a\n-b\n+c\n"
+        "diff --git a/x b/y\nrename from x\nrename to y\n"
+    )
+    for _ in range(CASES):
+        (path := tmp_path / "change.diff").write_text(written := mistyped(chance, sound))
+        with suppress(CannotCheck):
+            files = saved_diff(str(path))
+            assert files and all(file.path for file in files), written
+
+
 def ledger_records(chance):
     name = chance.choice(["a1", "b2", "c3"])
     found = result(finding(name, title=f"x{text(chance)}\u2028\r"))
@@ -152,6 +168,12 @@ def test_torn_lines_cost_a_ledger_no_whole_record(chance, tmp_path):
     labels = {record["id"]: record["outcome"] for record in whole if record["kind"] == "outcome"}
     assert ledger.outcomes() == labels
     assert {name: entry.outcome for name, entry in ledger.read().entries.items()} == labels
+
+
+def test_a_damaged_finding_is_named_when_it_is_needed(repo, cli):
+    ledger_with(repo, result(finding("a1", test_source={"a": 1})))
+    done = cli("keep", "a1")
+    assert done.status == 2 and "a10000000000 is damaged" in done.stderr
 
 
 def test_a_ledger_with_a_value_of_the_wrong_kind_crashes_no_command(chance, repo, cli):
