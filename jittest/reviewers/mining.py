@@ -123,6 +123,8 @@ def later_fixed(repository: Repository, control: Edit, fixes: list[Fix]) -> bool
     if any(commit.id[:7] in edit.commit.message for edit in later):
         return True
     nearby = [edit.commit.id for edit in later if set(edit.paths(Role.SOURCE)) & set(paths)]
+    if not nearby:
+        return False
     written, _ = _changed_lines(repository, [commit.id], paths)
     _, rewritten = _changed_lines(repository, nearby, paths)
     return any(len(line) >= _DISTINCTIVE_LINE for line in written & rewritten)
