@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib.machinery import all_suffixes
 from pathlib import Path
 from posixpath import basename, dirname
@@ -85,7 +86,12 @@ def _submodule_files(repository: Repository, layout: Layout) -> Iterator[str]:
 
 def duplicate(source: Path, folder: Path) -> None:
     """With hard links, which is safe since files are only ever replaced, never written to."""
-    shutil.copytree(source, folder, symlinks=True, copy_function=os.link, dirs_exist_ok=True)
+    shutil.copytree(source, folder, symlinks=True, copy_function=_link, dirs_exist_ok=True)
+
+
+def _link(source: str, copy: str) -> None:
+    with suppress(FileNotFoundError):  # another lane's test, laid over the checkout and now gone
+        os.link(source, copy)
 
 
 def empty(folder: Path) -> None:
