@@ -56,7 +56,8 @@ def _commit(repository: Repository, ref: str) -> str:
         return commit
     known = repository.text("for-each-ref", "--format=%(refname:short)").splitlines()
     if ref == "HEAD":
-        raise CannotCheck(f"{repository.root} has no commit yet.", "Commit first.")
+        way = ", with SKIP=jittest,jittest-verify" if _is_under_pre_commit() else ""
+        raise CannotCheck(f"{repository.root} has no commit yet.", f"Commit first{way}.")
     fetch = "git fetch --unshallow" if repository.is_shallow() else "git fetch"
     raise CannotCheck(
         f"there is no commit {ref!r} in {repository.root}.{suggest(ref, known)}",
@@ -108,10 +109,15 @@ def _snapshot(repository: Repository, scratch: Path, commit: str) -> tuple[Repos
         GIT_INDEX_FILE=str(scratch / "index"), GIT_OBJECT_DIRECTORY=str(scratch / "objects")
     )
     private.run("add", "--update")
-    if untracked := _untracked_files(private):
+    # pre-commit puts unstaged edits aside but not untracked files, which the commit will lack too.
+    if not _is_under_pre_commit() and (untracked := _untracked_files(private)):
         private.run("update-index", "--add", "-z", "--stdin", stdin=os.fsencode(untracked))
     tree = private.text("write-tree")
     return private, commit if tree == private.text("rev-parse", f"{commit}^{{tree}}") else tree
+
+
+def _is_under_pre_commit() -> bool:
+    return os.environ.get("PRE_COMMIT") == "1"
 
 
 def _untracked_files(repository: Repository) -> str:

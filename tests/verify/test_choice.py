@@ -81,3 +81,12 @@ def test_a_misspelt_name_is_an_error(repo, bare_python):
     assert "Did you mean 'tests/test_shop.py'?" in done.stderr
     done = verify(repo, "--test", "tests", "tests/test_shop.py::test_no", python=bare_python)
     assert (done.status, verdicts(done)["test_idle"]) == (2, "non_discriminating")
+
+
+def test_under_pre_commit_an_untracked_test_is_no_part_of_the_change(repo, bare_python):
+    repo.commit({"shop.py": BASE})
+    repo.write({"shop.py": HEAD, "test_staged.py": FIX})
+    repo.git("add", "--all")
+    repo.write({"test_draft.py": IDLE})
+    done = verify(repo, "--base", "HEAD", python=bare_python, env={"PRE_COMMIT": 1})
+    assert verdicts(done) == {"test_fix": "proven_fix"}
