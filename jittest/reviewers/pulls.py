@@ -3,6 +3,7 @@
 GitHub is asked what exists, so neither step depends on having been told of its own last write.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,16 +27,25 @@ class Leftovers:
 def open_pulls(target: Target, path: Path, progress: Progress) -> None:
     with editing(path) as trial:
         trial.target = target.github.repository
-    refs = target.refs()
-    existing = _our_pulls(target.github, trial.cases)
-    for position, case in enumerate(trial.cases):
-        progress.show(f"pull request {position + 1} of {len(trial.cases)}")
+    numbers: dict[str, int] = {}
+    try:
+        for case, number in _opened(target, trial.cases, progress):
+            numbers[case.id] = number
+    finally:
+        with editing(path) as saved:
+            for case in saved.cases:
+                case.pull = numbers.get(case.id, case.pull)
+
+
+def _opened(target: Target, cases: list[Case], progress: Progress) -> Iterator[tuple[Case, int]]:
+    refs, existing = target.refs(), _our_pulls(target.github, cases)
+    for position, case in enumerate(cases, 1):
+        progress.show(f"pull request {position} of {len(cases)}")
         target.create({b: to for b, to in case.branches.items() if f"refs/heads/{b}" not in refs})
         pull = existing.get(case.id) or _open_pull(target.github, case)
         if pull["state"] != "open":
             target.github.request("PATCH", f"/pulls/{pull['number']}", {"state": "open"})
-        with editing(path) as saved:
-            saved.cases[position].pull = pull["number"]
+        yield case, pull["number"]
 
 
 def _open_pull(github: GitHub, case: Case) -> Json:

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -139,7 +139,9 @@ def load_trial(path: Path) -> Trial:
 
 
 def save_trial(path: Path, trial: Trial) -> None:
-    write_atomically(path, json.dumps({"version": VERSION, **asdict(trial)}, indent=1) + "\n")
+    # Not asdict(), which copies everything first: this runs after each review.
+    text = json.dumps({"version": VERSION, **vars(trial)}, indent=1, default=vars)
+    write_atomically(path, f"{text}\n")
 
 
 @contextmanager
