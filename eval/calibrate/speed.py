@@ -5,16 +5,15 @@ python -m eval.calibrate.speed [--peer-rows 50000] [--rows 1000000]
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
 import time
 import uuid
-from dataclasses import dataclass
 from pathlib import Path
 
 from eval.environments import jev_harness
+from eval.timing import Cost, Meter
 from jittest.core.scratch import scratch_folder
 
 # Each reads every row and keeps none.
@@ -27,18 +26,8 @@ PARSERS = {
 }
 
 
-@dataclass(order=True)
-class Cost:
-    cpu: float
-    wall: float
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.cpu:6.2f} CPU s {self.wall:6.2f} s {self.megabytes:5.0f} MB"
-
-
-def write_log(path: Path, rows: int) -> Path:
-    """Every row labelled, UUIDs for ids, and six-digit confidences that seldom repeat."""
+def write_log(path: Path, rows: int, labelled: bool = True) -> Path:
+    """UUIDs for ids, and six-digit confidences that seldom repeat."""
     chance = random.Random(0)
     with open(path, "w") as log:
         if path.suffix == ".csv":
@@ -53,26 +42,22 @@ def write_log(path: Path, rows: int) -> Path:
                 "label": decision if chance.random() < confidence else other,
                 "timestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(1.76e9 + number)),
             }
+            row["label"] = row["label"] if labelled else ""
             text = ",".join(map(str, row.values())) if path.suffix == ".csv" else json.dumps(row)
             print(text, file=log)
     return path
 
 
-def cost(*command: object) -> Cost:
-    started = time.monotonic()
-    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise SystemExit(f"{command} exited with {child.returncode}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, peak / 1e6)
+def cost(command: list[object], log: Path) -> Cost:
+    meter = Meter(log.parent)
+    subprocess.run(meter.around([*command, log]), stdout=subprocess.DEVNULL, check=True)
+    return meter.read()
 
 
 def compare(log: Path, others: dict[str, list[object]], repeats: int) -> None:
     """Takes turns, so that a busy machine slows all alike, and keeps the best of each."""
     commands = {"jittest": [sys.executable, "-m", "jittest", "calibrate", "report"], **others}
-    rounds = [[cost(*command, log) for command in commands.values()] for _ in range(repeats)]
+    rounds = [[cost(command, log) for command in commands.values()] for _ in range(repeats)]
     best = dict(zip(commands, map(min, zip(*rounds, strict=True)), strict=True))
     for name, spent in best.items():
         print(

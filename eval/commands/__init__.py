@@ -1,0 +1,1 @@
+"""Every command, timed through each interface."""
