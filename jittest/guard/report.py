@@ -34,7 +34,7 @@ def abridged(result: Result) -> Result:
         lines = [f"{f.level.upper():8}  {f.location}: {f.title}" for f in others[:_BY_TITLE]]
         lines += [f"and {len(others) - _BY_TITLE} more"] if others[_BY_TITLE:] else []
         sections.insert(0, Section(count(len(others), "other finding"), lines))
-    notes = [*result.notes, "--verbose and the other formats have every fix, and the grid."]
+    notes = [*result.notes, "--verbose, or --format md, gives every fix and the grid of calls."]
     return replace(result, findings=result.findings[:_IN_FULL], sections=sections, notes=notes)
 
 
