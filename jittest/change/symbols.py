@@ -55,7 +55,7 @@ class Symbol:
 
     @cached_property
     def normal_nodes(self) -> list[ast.stmt]:
-        return [_Normaliser().visit(copy.deepcopy(node)) for node in self.nodes]
+        return [_Normaliser(bool(self.owner)).visit(copy.deepcopy(node)) for node in self.nodes]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -162,17 +162,17 @@ def first_line_of(node: ast.stmt) -> int:
 
 
 class _Normaliser(ast.NodeTransformer):
-    def __init__(self) -> None:
-        self._in_function = False
+    def __init__(self, in_class: bool) -> None:
+        self._in_class = in_class
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
-        outer = self._in_function
+        outer = self._in_class
         if isinstance(node, Function | ast.ClassDef):
-            self._in_function = isinstance(node, Function)
+            self._in_class = isinstance(node, ast.ClassDef)
         if isinstance(node, Function):
             _drop_annotations(node)
         super().generic_visit(node)
-        self._in_function = outer
+        self._in_class = outer
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [item for item in body if not _is_inert(item)]
             body += [] if body else [ast.Pass(lineno=getattr(node, "lineno", 1))]
@@ -180,7 +180,7 @@ class _Normaliser(ast.NodeTransformer):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         self.generic_visit(node)
-        if not self._in_function:  # a dataclass or a model reads these
+        if self._in_class:  # a dataclass or a model reads these
             return node
         if node.value is None:
             return ast.Pass(lineno=node.lineno)

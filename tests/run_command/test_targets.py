@@ -73,7 +73,7 @@ def test_comments_docstrings_annotations_and_formatting_are_no_target(repo):
     base = "def label(n):\n    '''Old.'''\n    return {'n': (n + 0x10)}\nLIMIT = 1000\n"
     head = '''
         # A comment.
-        LIMIT = 1_000
+        LIMIT: int = 1_000
 
         def label(
             n: int,
