@@ -122,7 +122,8 @@ def _modules(bench: Bench, side: Side) -> list[str]:
 def _tests(lane: Lane) -> str:
     bench = lane.bench
     every = bench.survey.sources[Side.HEAD].layout.test_modules
-    paths = sorted(every, key=lambda path: not path.startswith(bench.project))[:_MOST_TEST_FILES]
+    own = [path for path in every if path.startswith(bench.project)] or every
+    paths = own[:: 1 + len(own) // _MOST_TEST_FILES]  # from every folder
     if not paths:
         return "there are none, so a run makes up its own calls"
     try:
