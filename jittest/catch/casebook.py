@@ -1,4 +1,4 @@
-"""Keeps the leads of a search, and decides which are worth a lane's time."""
+"""Keeps the leads and proofs of a search, and decides which leads are worth a lane's time."""
 
 import time
 from collections import Counter, defaultdict
@@ -6,38 +6,40 @@ from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 from jittest.catch.assessor.decide import Assessor
-from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
-from jittest.catch.assessor.symptoms import first_look
+from jittest.catch.assessor.rules import Rule
+from jittest.catch.assessor.symptoms import shows_behaviour
 from jittest.catch.investigate import Lead, Proof, edits_of
+from jittest.catch.leads import Leads
 from jittest.catch.probing import Outcome
 from jittest.catch.steps import Footing
 from jittest.catch.tracing import Traced
-from jittest.change.targets import Target
+from jittest.change.targets import Edit, Target
 from jittest.core.result import Level
-from jittest.execute.watch import Watch, places_of
+from jittest.execute.watch import Watch
 
-_LEADS_OF_A_KIND = 3
-_LEADS_AT_ONCE = 24
+_TESTS_OF_A_KIND = 3
 _WAIT_FOR_BETTER = 1500  # probes; the first lead is often a contrived way to show a plain bug
-_ATTEMPTS_ON_A_TARGET = 8
+_ATTEMPTS_ON_A_CAUSE = 8
 _MOST_HELD_BACK = 5  # proving what will not be shown is only for the record
 _MOST_BROKEN_TESTS = 30
+_WIDEST_CAUSE = 3  # targets; more than that are only the suspects of a cause that was not found
 
 
 class Casebook:
     def __init__(self, watch: Watch, assessor: Assessor, targets: Collection[Target]) -> None:
         self._watch, self._assessor, self._targets = watch, assessor, targets
-        self._unexplained: list[Lead] = []
+        self.leads = Leads()
         self._being_explained: list[Lead] = []
-        self._explained: dict[Target, list[Lead]] = defaultdict(list)
+        self._explained: dict[Edit, list[Lead]] = defaultdict(list)
         self._explained_at: dict[Target, int] = {}
         self._outcomes = 0
         self._broken: list[Traced] = []
-        self._kinds: Counter[Hashable] = Counter()
+        self._broken_kinds: Counter[Hashable] = Counter()
         self._in_progress: set[Target] = set()
-        self._attempts: Counter[tuple[Target, bool]] = Counter()
+        self._attempts: Counter[tuple[Edit, bool]] = Counter()
         self._covered: set[Target] = set()  # each is part of the cause of a finding
-        self.reported: dict[Target, Proof] = {}
+        self._closed: set[Edit] = set()  # each causes a finding that needs no better test
+        self.reported: dict[Edit, Proof] = {}
         self.broken_tests: dict[Target, Proof] = {}
         self.held_back: dict[Target, Proof] = {}
         self.differed: dict[Target, set[Rule]] = defaultdict(set)
@@ -45,42 +47,39 @@ class Casebook:
         self.first_proof_at: float | None = None
 
     def is_settled(self, target: Target) -> bool:
+        """The search need not go on for its sake."""
         return target in self._covered or target not in self._targets
+
+    def is_open(self, edit: Edit) -> bool:
+        """While the search goes on, it may yet give a finding of its own, or a plainer one."""
+        return edit not in self._closed and edit.target in self._targets
 
     @property
     def has_open_leads(self) -> bool:
-        provable = (
-            lead for t in self._explained if self._may_prove(t) for lead in self._explained[t]
-        )
-        waiting = [*self._unexplained, *self._being_explained, *provable]
-        return bool(self._in_progress) or any(lead.assessment.is_reported for lead in waiting)
+        provable = (lead for edit in self._explained for lead in self._provable(edit, True))
+        waiting = any(lead.assessment.is_reported for lead in [*self._being_explained, *provable])
+        return bool(self._in_progress) or waiting or self.leads.may_matter
 
-    def _may_prove(self, target: Target) -> bool:
-        return not self.is_settled(target) and self._attempts[target, True] < _ATTEMPTS_ON_A_TARGET
+    @property
+    def has_room_to_hold_back(self) -> bool:
+        return len(self.held_back) < _MOST_HELD_BACK
 
     def add_outcome(self, outcome: Outcome) -> None:
         self._outcomes += 1
+        if not outcome.differences:
+            return
+        lines = self._watch.changed_places & outcome.differences[0].places
         for difference in outcome.differences:
             edits = edits_of(self._watch, difference)
-            if all(self.is_settled(edit.target) for edit in edits):
-                continue
-            rule = first_look(difference)
-            errors = [fact.text for fact in (difference.was, difference.now) if not fact.is_result]
-            lines = self._watch.changed_places & places_of(difference.head.features)
-            look = (rule, *errors, difference.probe.footing, edits, lines)
-            kind = look if RULINGS[rule].level else rule
-            self._kinds[kind] += 1
-            count = self._kinds[kind]
-            # Ever more rarely, since a later one of the same look may have another cause.
-            if count <= _LEADS_OF_A_KIND or (count.bit_count() == 1 and kind != rule):
-                self._unexplained.append(Lead(difference, edits, Assessment(rule)))
+            if any(map(self.is_open, edits)):
+                self.leads.add(difference, edits, lines)
 
     def add_broken(self, tests: list[Traced]) -> None:
         for test in tests:
-            kind = (*self._watch.edits_run(test.places), "test")
-            self._kinds[kind] += 1
-            if self._kinds[kind] <= _LEADS_OF_A_KIND and self._kinds["tests"] < _MOST_BROKEN_TESTS:
-                self._kinds["tests"] += 1
+            kind = tuple(self._watch.edits_run(test.places))
+            has_room = self._broken_kinds.total() < _MOST_BROKEN_TESTS
+            if has_room and self._broken_kinds[kind] < _TESTS_OF_A_KIND:
+                self._broken_kinds[kind] += 1
                 self._broken.append(test)
 
     def next_broken(self) -> Traced | None:
@@ -92,14 +91,9 @@ class Casebook:
         return None
 
     def next_to_explain(self) -> list[Lead]:
-        open_leads = [
-            lead
-            for lead in self._unexplained
-            if not all(self.is_settled(e.target) for e in lead.edits)
-        ]
-        open_leads.sort(key=self._priority)
-        self._unexplained = open_leads[_LEADS_AT_ONCE:]
-        self._being_explained = open_leads[:_LEADS_AT_ONCE]
+        self._being_explained = self.leads.take(
+            lambda lead: any(map(self.is_open, lead.edits)), self._priority
+        )
         return self._being_explained
 
     def add_explained(self, leads: list[Lead] | None) -> None:
@@ -107,25 +101,46 @@ class Casebook:
         for lead in leads or []:
             target = lead.edits[0].target
             self.differed[target].add(lead.assessment.rule)
-            self._explained[target].append(lead)
+            self._explained[lead.edits[0]].append(lead)
             if lead.assessment.is_reported:
                 self._explained_at.setdefault(target, self._outcomes)
 
     def next_to_prove(self, reportable: bool, can_wait: bool = False) -> Lead | None:
-        for target, leads in self._explained.items():
-            is_done = not self._may_prove(target) or target in self._in_progress
-            if not reportable:
-                is_done |= target in self.held_back or self._attempts[target, False] > 1
-                is_done |= len(self.held_back) >= _MOST_HELD_BACK
-            wanted = [lead for lead in leads if lead.assessment.is_reported == reportable]
+        for edit, leads in self._explained.items():
+            target, wanted = edit.target, self._provable(edit, reportable)
             if can_wait and self._outcomes < self._explained_at.get(target, 0) + _WAIT_FOR_BETTER:
                 wanted = [lead for lead in wanted if _is_plain(lead)]
-            if wanted and not is_done:
+            if wanted and target not in self._in_progress:
                 leads.remove(lead := min(wanted, key=self._priority))
                 self._in_progress.add(target)
-                self._attempts[target, reportable] += 1
+                self._attempts[edit, reportable] += 1
                 return lead
         return None
+
+    def _provable(self, edit: Edit, reportable: bool) -> list[Lead]:
+        if reportable:
+            is_due = self.is_open(edit) and self._attempts[edit, True] < _ATTEMPTS_ON_A_CAUSE
+        else:
+            is_listed = self.is_settled(edit.target) or edit.target in self.held_back
+            is_due = self.has_room_to_hold_back and not is_listed
+            is_due &= self._attempts[edit, False] < 2
+        leads = self._explained[edit] if is_due else []
+        alike = (lead for lead in leads if lead.assessment.is_reported == reportable)
+        return [lead for lead in alike if self._adds_to_findings(lead)]
+
+    def _adds_to_findings(self, lead: Lead | Proof) -> bool:
+        """A target's further finding must be plain, and show something else for another cause."""
+        assert lead.difference
+        edit, gist = lead.edits[0], lead.difference.gist.in_brief
+        if not self.is_settled(edit.target):
+            return len(_targets_of(lead)) <= _WIDEST_CAUSE or not self._overlaps(lead)
+        others = (p.difference for e, p in self.reported.items() if e is not edit)
+        is_repeat = any(other and other.gist.in_brief == gist for other in others)
+        is_distinct = edit in self.reported or not self._overlaps(lead)
+        return _is_plain(lead) and is_distinct and not is_repeat
+
+    def _overlaps(self, lead: Lead | Proof) -> bool:
+        return any(not set(proof.edits).isdisjoint(lead.edits) for proof in self.reported.values())
 
     def close(self, lead: Lead, result: Proof | str | None) -> None:
         self._in_progress.discard(target := lead.edits[0].target)
@@ -137,13 +152,20 @@ class Casebook:
             self._failures[target] = result or "the test ended the interpreter"
 
     def add_proof(self, proof: Proof) -> None:
-        target = proof.cause[0].target
-        self.differed[target].add(proof.assessment.rule)
+        edit = proof.edits[0]
+        self.differed[edit.target].add(proof.assessment.rule)
         if not proof.assessment.is_reported:
-            self.held_back.setdefault(target, proof)
-        elif not self.is_settled(target):
-            self._covered.update(edit.target for edit in proof.cause if proof.difference)
-            (self.reported if proof.difference else self.broken_tests).setdefault(target, proof)
+            self.held_back.setdefault(edit.target, proof)
+            return
+        if not proof.difference:
+            if not self.is_settled(edit.target):
+                self.broken_tests.setdefault(edit.target, proof)
+        elif self.is_open(edit) and self._adds_to_findings(proof):
+            self.reported[edit] = proof
+            cause = proof.edits if len(_targets_of(proof)) <= _WIDEST_CAUSE else [edit]
+            self._covered.update(each.target for each in cause)
+            self._closed.update(cause if shows_behaviour(proof.difference, proof.edits) else [])
+        if self.reported or self.broken_tests:
             self.first_proof_at = self.first_proof_at or time.monotonic()
 
     def unproven(self) -> dict[Target, str]:
@@ -153,17 +175,29 @@ class Casebook:
         )
         return {target: self._failures.get(target, "time ran out.") for target in open_targets}
 
-    def best_proof(self, target: Target) -> Proof | None:
+    def findings(self, target: Target) -> list[Proof]:
         """A probe's test is the smaller, but a broken test of the project's own says more."""
-        proof, broken = self.reported.get(target), self.broken_tests.get(target)
-        if proof and broken:
-            return replace(proof, assessment=broken.assessment)
-        return proof or broken or self.held_back.get(target)
+        found = filter(None, map(self.reported.get, target.edits))
+        proofs = list({proof.id: proof for proof in found}.values())  # twin edits share an id
+        if not (broken := self.broken_tests.get(target)):
+            return proofs
+        same = next(
+            (proof for proof in proofs if proof.id == broken.id), next(iter(proofs), broken)
+        )
+        others = [proof for proof in proofs if proof is not same]
+        return [replace(same, assessment=broken.assessment), *others]
+
+    def proofs(self, target: Target) -> list[Proof]:
+        """Those to show, or failing that, one to hold back."""
+        held_back = self.held_back.get(target)
+        return self.findings(target) or ([held_back] if held_back else [])
 
     def _priority(self, lead: Lead) -> tuple[int, ...]:
         probe, level = lead.difference.probe, lead.assessment.ruling.level
+        witnesses, features = self._assessor.witnesses, lead.difference.head.features
         is_known = all(
-            self._assessor.witnesses.stating(e) or self.is_settled(e.target) for e in lead.edits
+            not self.is_open(e) or (witnesses.stating(e) and witnesses.are_followed(e, features))
+            for e in lead.edits
         )
         size = len(probe.text) + 30 * len(lead.difference.key) + 50 * probe.depth
         return (
@@ -176,7 +210,12 @@ class Casebook:
         )
 
 
-def _is_plain(lead: Lead) -> bool:
-    difference = lead.difference
+def _is_plain(lead: Lead | Proof) -> bool:
+    assert lead.difference
     is_about_an_error = lead.assessment.rule is Rule.ERROR_CHANGED
-    return difference.probe.footing is Footing.KNOWN and not is_about_an_error
+    is_natural = lead.difference.probe.footing is Footing.KNOWN
+    return is_natural and shows_behaviour(lead.difference, lead.edits) and not is_about_an_error
+
+
+def _targets_of(lead: Lead | Proof) -> set[Target]:
+    return {edit.target for edit in lead.edits}

@@ -1,16 +1,17 @@
 """Finds the edits that cause something, by undoing them on head and looking again."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import Enum, auto
-from typing import TypeVar
+from functools import cache
+from typing import Generic, TypeVar
 
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
 from jittest.change.symbols import LOOSE_STATEMENTS, Function, last_name
 from jittest.change.targets import Edit, Kind, Target
 from jittest.core.result import Json
+from jittest.execute.bench import Bench
 
 Symptom = TypeVar("Symptom", bound=Hashable)
 
@@ -26,55 +27,88 @@ class Effect(Enum):
 Experiment = Callable[[Sequence[Json], list[Symptom]], Iterable[Effect]]  # given the patches
 
 
+_Group = tuple[Edit, ...]
+
+
 def find_causes(
-    survey: Survey, suspects: Mapping[Symptom, list[Edit]], experiment: Experiment[Symptom]
+    bench: Bench, suspects: Mapping[Symptom, list[Edit]], experiment: Experiment[Symptom]
 ) -> dict[Symptom, list[Edit]]:
-    """`suspects` has the edits that each symptom ran. Many symptoms share each experiment."""
-    by_target = _effects(survey, suspects, experiment, lambda edit: tuple(edit.target.edits))
-    narrowed = {
-        symptom: _strongest(by_target[symptom], edits) for symptom, edits in suspects.items()
-    }
+    """`suspects` has the edits that each symptom ran. A constant can act without a trace."""
+    survey = bench.survey
+    constants = [edit for edit in bench.watch.acting_on_import if not edit.target.symbol.function]
+    widened = {s: list(dict.fromkeys([*edits, *constants])) for s, edits in suspects.items()}
+    by_target = _Trials(survey, widened, experiment, lambda edit: tuple(edit.target.edits))
+    narrowed = {symptom: by_target.blamed(symptom, edits) for symptom, edits in suspects.items()}
     several = {symptom: edits for symptom, edits in narrowed.items() if len(edits) > 1}
-    by_edit = _effects(survey, several, experiment, lambda edit: (edit,))
+    by_edit = _Trials(survey, several, experiment, lambda edit: (edit,))
     causes = {}
     for symptom, edits in narrowed.items():
-        found = _strongest(by_edit[symptom], edits) or edits
+        found = by_edit.blamed(symptom, edits) if symptom in several else edits
         # New code matters only through the existing code that now uses it.
-        existing = [edit for edit in suspects[symptom] if edit.target in survey.comparable]
-        causes[symptom] = [e for e in found if e in existing] or _beyond_undoing(survey, existing)
+        found, existing = (
+            [edit for edit in each if edit.target in survey.comparable]
+            for each in (found or edits, suspects[symptom])
+        )
+        found = found or _beyond_undoing(survey, existing)
+        # If no undoing cures it, then none of the edits that it ran has been cleared.
+        uncleared = [] if by_target.has_cure(symptom) else existing
+        causes[symptom] = list(dict.fromkeys([*found, *uncleared]))
     return causes
 
 
-def _effects(
-    survey: Survey,
-    suspects: Mapping[Symptom, list[Edit]],
-    experiment: Experiment[Symptom],
-    group_of: Callable[[Edit], tuple[Edit, ...]],
-) -> dict[Symptom, dict[Edit, Effect]]:
-    groups: dict[tuple[Edit, ...], list[Symptom]] = defaultdict(list)
-    for symptom, edits in suspects.items():
-        for group in dict.fromkeys(map(group_of, edits)):
-            groups[group].append(symptom)
-    effects: dict[Symptom, dict[Edit, Effect]] = defaultdict(dict)
-    for group, symptoms in groups.items():
-        if patch := undoing(survey, group):
-            for symptom, effect in zip(symptoms, experiment([patch], symptoms), strict=False):
-                effects[symptom].update(dict.fromkeys(group, effect))
-    return effects
+class _Trials(Generic[Symptom]):
+    """Undoes many groups of edits at once, and then each half of any lot that had an effect.
+    Many symptoms share each experiment."""
 
+    def __init__(
+        self,
+        survey: Survey,
+        suspects: Mapping[Symptom, list[Edit]],
+        experiment: Experiment[Symptom],
+        group_of: Callable[[Edit], _Group],
+    ) -> None:
+        self._suspects, self._experiment, self._group_of = suspects, experiment, group_of
+        self._groups = {s: dict.fromkeys(map(group_of, edits)) for s, edits in suspects.items()}
+        every = dict.fromkeys(group for groups in self._groups.values() for group in groups)
+        self._patches = {group: patch for group in every if (patch := undoing(survey, group))}
+        self._alone: dict[tuple[Symptom, _Group], Effect] = {}
+        self._least_cure: dict[Symptom, list[_Group]] = {}
+        self._try(list(self._patches), list(suspects))
 
-def _strongest(effects: dict[Edit, Effect], edits: list[Edit]) -> list[Edit]:
-    cures = [edit for edit in edits if effects.get(edit) is Effect.CURES]
-    return cures or [edit for edit in edits if effects.get(edit) is Effect.ALTERS]
+    def _try(self, lot: list[_Group], symptoms: list[Symptom]) -> None:
+        if not (symptoms := [s for s in symptoms if not self._groups[s].keys().isdisjoint(lot)]):
+            return
+        effects = self._experiment([self._patches[group] for group in lot], symptoms)
+        felt = {s: e for s, e in zip(symptoms, effects, strict=False) if e is not Effect.NONE}
+        self._least_cure |= {s: lot for s, effect in felt.items() if effect is Effect.CURES}
+        if len(lot) == 1:
+            self._alone |= {(symptom, lot[0]): effect for symptom, effect in felt.items()}
+        else:
+            self._try(lot[: len(lot) // 2], list(felt))
+            self._try(lot[len(lot) // 2 :], list(felt))
+
+    def has_cure(self, symptom: Symptom) -> bool:
+        return symptom in self._least_cure
+
+    def blamed(self, symptom: Symptom, ran: list[Edit]) -> list[Edit]:
+        """Those that cure it alone, or else those that ran and have a part in it."""
+
+        def having(effect: Effect, edits: list[Edit]) -> list[Edit]:
+            return [e for e in edits if self._alone.get((symptom, self._group_of(e))) is effect]
+
+        together = [e for e in ran if self._group_of(e) in self._least_cure.get(symptom, ())]
+        cures = having(Effect.CURES, ran) or having(Effect.CURES, self._suspects[symptom])
+        return cures or having(Effect.ALTERS, together or ran) or together
 
 
 def _beyond_undoing(survey: Survey, edits: list[Edit]) -> list[Edit]:
     """No single undoing helped: the edits act together, or acted when their module was imported."""
-    unseen = [e for e in edits if not e.target.symbol.function or not undoing(survey, [e])]
+    unseen = [e for e in edits if not e.target.symbol.function or not undoing(survey, (e,))]
     return unseen or edits
 
 
-def undoing(survey: Survey, edits: Sequence[Edit]) -> Json | None:
+@cache
+def undoing(survey: Survey, edits: _Group) -> Json | None:
     """The patch that undoes these edits of one target; see jittest/worker/revert.py."""
     target = edits[0].target
     symbol = target.head

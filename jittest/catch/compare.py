@@ -3,14 +3,18 @@
 import ast
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
 
 from jittest.catch import steps
 from jittest.catch.steps import Probe
 from jittest.core.text import shorten
+from jittest.execute.watch import Place, places_of
 from jittest.worker.observe import HOLE, OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MODULE, Facts
 
 # Addresses, our own folders and our own module differ between any two runs, or in a written test.
@@ -20,6 +24,11 @@ _UNSTEADY = re.compile(
 )
 _BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")
 _TOLERANCE = 1e-9
+_ATTRIBUTE = re.compile(r"\.([^\W\d]\w*)\b(?![('])")
+_WORD = re.compile(r"\\.|([^\W\d]{2,})")  # in source text, where an escape parts two words
+_MOST_WORDS, _MANY = 2, frozenset(["..."])
+_MOST_IN_A_STEP = 3
+_MOST_KEYS_COMPARED = 12
 _DRAINED = re.compile(r"list\(islice\((.*?), (\d+)\)\)")
 
 
@@ -39,6 +48,10 @@ class Observation:
     @property
     def is_usable(self) -> bool:
         return bool(self.steps) and not (self.hung or self.crashed or self.hazards)
+
+    @cached_property
+    def places(self) -> set[Place]:
+        return places_of(self.features)
 
     def fact(self, step: int, key: str) -> "Fact | None":
         if self.crashed or (self.hung and step >= len(self.steps)):
@@ -101,6 +114,24 @@ class Fact:
         return "a hang" if self.form is Form.HUNG else "a crash of the interpreter"
 
 
+class Gist(NamedTuple):
+    """What a difference has in common with its like on other input."""
+
+    attribute: str
+    lost: frozenset[str]  # words, but for those that only echo the probe
+    gained: frozenset[str]
+
+    @property
+    def words(self) -> frozenset[str]:
+        return self.lost | self.gained
+
+    @property
+    def in_brief(self) -> "Gist":
+        """Where a whole text came or went, its words are beside the point."""
+        lost, gained = (w if len(w) <= _MOST_WORDS else _MANY for w in (self.lost, self.gained))
+        return Gist(self.attribute, lost, gained)
+
+
 @dataclass(frozen=True)
 class Difference:
     probe: Probe
@@ -110,10 +141,22 @@ class Difference:
     now: Fact
     base: Observation = field(compare=False, repr=False)
     head: Observation = field(compare=False, repr=False)
+    is_familiar: bool = field(compare=False)  # the project's tests read each attribute in `key`
+
+    @cached_property
+    def gist(self) -> Gist:
+        attribute = "".join(_ATTRIBUTE.findall(self.key)[-1:])
+        echoed = _words(self.probe.text.lower()) - {"none", "true", "false"}
+        old, new = (_words(f"{fact.text} {fact.message}") for fact in (self.was, self.now))
+        lost, gained = (
+            frozenset(word for word in words if word.lower() not in echoed)
+            for words in (old - new, new - old)
+        )
+        return Gist(attribute, lost, gained)
 
     @property
-    def features(self) -> list[int]:
-        return self.base.features + self.head.features
+    def places(self) -> set[Place]:
+        return self.base.places | self.head.places
 
     def shown_by(self, observation: Observation) -> Fact | None:
         return observation.fact(self.step, self.key)
@@ -140,9 +183,16 @@ class Difference:
         return bool(counts) and max(counts) < most
 
 
-def differences(probe: Probe, base: Observation, head: Observation) -> list[Difference]:
-    """At most one a step. That a comparison came out otherwise says less than its operands do."""
-    found = list(_differences(probe, base, head))
+@lru_cache(maxsize=64)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(filter(None, _WORD.findall(text)))
+
+
+def differences(
+    probe: Probe, base: Observation, head: Observation, reads: Counter[str]
+) -> list[Difference]:
+    """That a comparison came out otherwise says less than its operands do."""
+    found = list(_differences(probe, base, head, reads))
     return [d for d in found if not _is_comparison(probe.steps[d.step])] or found
 
 
@@ -150,7 +200,9 @@ def _is_comparison(step: str) -> bool:
     return steps.is_valid(step) and isinstance(getattr(steps.tree(step), "value", 0), ast.Compare)
 
 
-def _differences(probe: Probe, base: Observation, head: Observation) -> Iterator[Difference]:
+def _differences(
+    probe: Probe, base: Observation, head: Observation, reads: Counter[str]
+) -> Iterator[Difference]:
     if not base.is_usable or head.hazards or (base.steps == head.steps and not head.hung):
         return
     for step, facts in enumerate(base.steps):
@@ -158,17 +210,41 @@ def _differences(probe: Probe, base: Observation, head: Observation) -> Iterator
             continue  # there is no telling which step it was, but shrinking will
         if step < len(head.steps) and facts == head.steps[step]:
             continue
-        # The type of an object says less than anything that it holds.
-        keys = sorted(
-            [*facts, PRINTED, PRINTED_TO_STDERR], key=lambda k: facts.get(k, " ")[0] == OPAQUE
-        )
-        for key in keys:
-            was, now = base.fact(step, key), head.fact(step, key)
-            if was and now and differ(was, now) and not _is_retyped_element(key, was, now):
-                yield Difference(probe, step, key, was, now, base, head)
-                break
+        found = _in_step(probe, step, base, head, reads)
         if step >= len(head.steps) or _raised(facts) != _raised(head.steps[step]):
+            yield from islice(found, 1)
             return  # whatever follows is only a consequence
+        yield from _unlike_each_other(islice(found, _MOST_KEYS_COMPARED))
+
+
+def _in_step(
+    probe: Probe, step: int, base: Observation, head: Observation, reads: Counter[str]
+) -> Iterator[Difference]:
+    facts, others = base.steps[step], head.steps[step] if step < len(head.steps) else {}
+    every_key = dict.fromkeys([*facts, PRINTED, PRINTED_TO_STDERR])
+    keys = [key for key in every_key if facts.get(key, "''") != others.get(key)]
+    # The type of an object says less than anything that it holds.
+    for key in sorted(keys, key=lambda k: (facts.get(k, " ")[0] == OPAQUE, _remoteness(k, reads))):
+        was, now = base.fact(step, key), head.fact(step, key)
+        if was and now and differ(was, now) and not _is_retyped_element(key, was, now):
+            yield Difference(probe, step, key, was, now, base, head, not _remoteness(key, reads)[0])
+
+
+def _remoteness(key: str, reads: Counter[str]) -> tuple[bool, int, int]:
+    """From what the project's tests look at. `reads` counts the attributes that they read."""
+    counts = [reads[name] for name in _ATTRIBUTE.findall(key)]
+    return 0 in counts, len(counts), -min(counts, default=0)
+
+
+def _unlike_each_other(found: Iterator[Difference]) -> list[Difference]:
+    """An intended difference must not hide another in the same object."""
+    kept: list[Difference] = []
+    for difference in found:
+        words = difference.gist.words
+        is_new = words and all(words - other.gist.words for other in kept)
+        if not kept or (is_new and difference.was.form is not Form.OBJECT):
+            kept.append(difference)
+    return kept[:_MOST_IN_A_STEP]
 
 
 def _is_retyped_element(key: str, was: Fact, now: Fact) -> bool:

@@ -7,7 +7,7 @@ from random import Random
 
 from jittest.catch.compare import Form
 from jittest.catch.probing import Outcome
-from jittest.catch.steps import Probe, Source
+from jittest.catch.steps import Probe, Source, is_import
 from jittest.change.targets import Edit
 from jittest.execute.watch import Place, Watch, places_of
 from jittest.worker.observe import HOLE
@@ -16,6 +16,7 @@ from jittest.worker.recorder import LINE_SHIFT, is_statement
 _HOLDERS_OF_A_FEATURE = 4
 _MOST_COMBINATIONS = 150
 _MOST_SUSPECTS = 40
+_MUCH_SHORTER = 8  # characters
 _TYPICAL_SECONDS = 0.002
 
 
@@ -44,6 +45,7 @@ class _Pools:
     """The entries for one edit, by how near they came."""
 
     suspects: list[Entry] = field(default_factory=list)  # changed code answered differently, unseen
+    seeds: list[Entry] = field(default_factory=list)  # those of `changed` that a person wrote
     changed: list[Entry] = field(default_factory=list)
     inside: list[Entry] = field(default_factory=list)
     near: list[Entry] = field(default_factory=list)
@@ -58,6 +60,11 @@ class Corpus:
         self._watch, self._random = watch, random
         self._is_timed = is_timed  # otherwise no choice may depend on a clock
         self._pools = {edit: _Pools() for edit in goals}
+        self._edits_by: dict[Place, list[Edit]] = defaultdict(list)
+        for edit in self._pools:
+            reach = watch.reach[edit]
+            for place in reach.changed | reach.inside | reach.near:
+                self._edits_by[place].append(edit)
         self._holders: dict[Hashable, list[Entry]] = defaultdict(list)
         self._features: set[int] = set()
         self._natural_features: set[int] = set()
@@ -73,12 +80,17 @@ class Corpus:
         if not base.is_usable or not head:
             self.places |= places_of(new)
             return False
-        combination = self._new_combination(goal, features) if goal else None
+        # Any two calls make a new combination, and say no more than each did alone.
+        has_grown = parent and _calls(outcome.probe) > _calls(parent.probe)
+        combinations = self._combinations(goal, features) if goal and not has_grown else []
+        has_room = goal and self._pools[goal].combinations < _MOST_COMBINATIONS
+        combination = next((c for c in combinations if has_room and c not in self._holders), None)
+        bettered = [c for c in combinations if self._is_bettered(c, outcome.probe)]
         is_suspect = base.results != head.results and not outcome.differences
         if goal and len(self._pools[goal].suspects) >= _MOST_SUSPECTS:
             is_suspect = False
         is_made_up = parent or outcome.probe.source is Source.DIRECT_CALL
-        if is_made_up and not (new or combination or is_suspect):
+        if is_made_up and not (new or combination or bettered or is_suspect):
             return False
         self._features |= new
         self._natural_features |= set() if outcome.probe.is_odd else new
@@ -86,49 +98,63 @@ class Corpus:
         failure = max(1 + (fact.form is Form.RAISED) + 6 * fact.is_accident for fact in facts)
         hints = base.hints or (parent.hints if parent else [])
         entry = Entry(outcome.probe, hints, base.objects, base.seconds * self._is_timed, failure)
-        self._file(entry, features, is_suspect)
+        self._file(entry, features, base.places | head.places, is_suspect)
         if goal and combination:
             self._pools[goal].combinations += 1
             self._pools[goal].at_edit.append(combination)
             self._holders[combination].append(entry)
+        for each in bettered:
+            self._holders[each][1:] = [entry]
         return bool(new or combination)
 
-    def _new_combination(self, goal: Edit, features: set[int]) -> Hashable | None:
-        """Two conditions at once can matter where each alone has been seen."""
-        if self._pools[goal].combinations >= _MOST_COMBINATIONS:
-            return None
-        reach = self._watch.reach[goal]
-        values = frozenset(f for f in features if f >> LINE_SHIFT in reach.changed)
-        path = frozenset(f for f in features if is_statement(f) and reach.encloses(f >> LINE_SHIFT))
-        return next((new for new in (values, path) if values and new not in self._holders), None)
+    def _is_bettered(self, combination: Hashable, probe: Probe) -> bool:
+        """The less there is around what matters in a probe, the likelier a variation hits it."""
+        if not (holders := self._holders.get(combination)):
+            return False
+        best = holders[-1].probe
+        return probe.footing <= best.footing and len(probe.text) < len(best.text) - _MUCH_SHORTER
 
-    def _file(self, entry: Entry, features: set[int], is_suspect: bool) -> None:
-        places = places_of(features)
+    def _combinations(self, goal: Edit, features: set[int]) -> list[Hashable]:
+        """Two conditions at once can matter where each alone has been seen."""
+        reach = self._watch.reach[goal]
+        if not (values := frozenset(f for f in features if f >> LINE_SHIFT in reach.changed)):
+            return []
+        path = frozenset(f for f in features if f >> LINE_SHIFT in reach.bodies and is_statement(f))
+        return [values, path]
+
+    def _file(self, entry: Entry, features: set[int], places: set[Place], is_suspect: bool) -> None:
         self.places |= places
         self._any.append(entry)
+        is_written = not entry.probe.depth and entry.probe.source is not Source.DIRECT_CALL
         unseen = sorted(feature for feature in features if feature not in self._holders)
         for feature in features:
             holders = self._holders[feature]
             if len(holders) < _HOLDERS_OF_A_FEATURE:
                 holders.append(entry)
-            elif not entry.probe.depth and self._random.random() < 0.1:
+            elif is_written and self._random.random() < 0.1:
                 holders[self._random.randrange(len(holders))] = entry
-        for edit, pools in self._pools.items():
-            reach = self._watch.reach[edit]
-            if not places.isdisjoint(reach.changed):
+        touched = (
+            edit
+            for place in sorted(places & self._edits_by.keys())
+            for edit in self._edits_by[place]
+        )
+        for edit in dict.fromkeys(touched):
+            pools, reach = self._pools[edit], self._watch.reach[edit]
+            if not reach.changed.isdisjoint(places):
                 pools.changed.append(entry)
                 pools.distances[entry] = 1
+                pools.seeds += [entry] * is_written
                 pools.suspects += [entry] * is_suspect
-            elif not places.isdisjoint(reach.inside):
+            elif not reach.inside.isdisjoint(places):
                 pools.inside.append(entry)
                 pools.distances[entry] = 3
             else:
-                pools.near += [entry] * (not places.isdisjoint(reach.near))
+                pools.near.append(entry)
                 continue
             for feature in unseen:
                 if (place := feature >> LINE_SHIFT) in reach.changed:
                     pools.at_edit.append(feature)
-                elif reach.encloses(place):
+                elif place in reach.bodies:
                     pools.around.append(feature)
 
     def has_any(self, edit: Edit) -> bool:
@@ -149,6 +175,7 @@ class Corpus:
         """Drawing a feature first, and then one of its holders, favours what few probes reach."""
         pools = self._pools[edit]
         by_entry = [(pools.suspects, 4), (pools.changed, 5), (pools.inside, 2), (pools.near, 1)]
+        by_entry.append((pools.seeds, 5))
         by_feature = [(pools.at_edit, 6), (pools.around, 3)]
         weighted: list[tuple[Sequence[Hashable], int]] = [*by_entry, *by_feature]
         options = [(pool, weight) for pool, weight in weighted if pool]
@@ -160,3 +187,7 @@ class Corpus:
         entry = min(entries, key=lambda entry: entry.burden * pools.distances.get(entry, 20))
         entry.uses += counts
         return entry
+
+
+def _calls(probe: Probe) -> int:
+    return sum(not is_import(step) for step in probe.steps)

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from posixpath import basename
 
+from jittest.catch.account import Account
 from jittest.catch.search import Search
 from jittest.change.risk import Risk, risk_of
-from jittest.change.sources import Side
+from jittest.change.sources import Side, Sources
 from jittest.change.targets import Target
+from jittest.change.users import used_as
 from jittest.core.result import Json
+from jittest.execute.bench import Bench
 from jittest.execute.denials import advice
 from jittest.execute.watch import Place, Watch
 
@@ -55,15 +58,22 @@ def not_searched(target: Target, why: str) -> Coverage:
     return Coverage(target, lines, lines, Stage.NOT_SEARCHED, why, risk_of(target, False))
 
 
-def coverage_of(target: Target, search: Search, watch: Watch, import_error: str) -> Coverage:
+def coverage_of(target: Target, search: Search, bench: Bench, import_error: str) -> Coverage:
+    watch, sources = bench.watch, bench.survey.sources[Side.HEAD]
     lines, places = _changed_lines(target)[1], search.explorer.corpus.places
     unreached = unreached_lines(target, watch, places)
     stage = _stage(target, search, has_run=len(unreached) < len(lines))
     why = search.casebook.unproven().get(target, "")
     if unreached and not why:
         why = import_error or _why_unreached(target, search, watch, stage)
-    risk = risk_of(target, bool(unreached_lines(target, watch, search.account.tested)))
+    risk = risk_of(target, _is_untested(target, search.account, watch, sources))
     return Coverage(target, lines, unreached, stage, why, risk)
+
+
+def _is_untested(target: Target, account: Account, watch: Watch, sources: Sources) -> bool:
+    """A test file that names it, and that was not traced to its end, may well run the rest."""
+    is_missed = unreached_lines(target, watch, account.tested)
+    return bool(is_missed and not sources.mentioning(used_as(target.symbol), account.files_left))
 
 
 def _changed_lines(target: Target) -> tuple[Side, list[int]]:
@@ -83,7 +93,7 @@ def unreached_lines(target: Target, watch: Watch, places: set[Place]) -> list[in
 
 def _stage(target: Target, search: Search, has_run: bool) -> Stage:
     casebook = search.casebook
-    if target in casebook.reported or target in casebook.broken_tests:
+    if casebook.findings(target):
         return Stage.REPORTED
     if target in casebook.unproven():
         return Stage.UNPROVEN

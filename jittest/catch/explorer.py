@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from math import sqrt
 from random import Random
 
 from jittest.catch.assessor.rules import Rule
@@ -29,6 +30,7 @@ _SEEDS_AT_ONCE = 40
 _VARIATIONS_OF_ONE = 8
 _MOST_IN_A_BATCH = 160
 _BATCH_SECONDS = 0.08  # on one side; long enough to make the fork's cost small
+_QUICK_BATCHES = 40  # most bugs show in these, so their answers should come soon
 _PATIENCE = 20_000  # variations of an edit's probes with nothing new, after which it is left
 
 
@@ -47,7 +49,7 @@ class Explorer:
         self.values = Values(Api(Scopes(bench.survey, Side.BASE)), Usage(), self._random)
         self.supply = Supply(bench, self.values)
         self._shares = {
-            edit: (0.3 + risk_of(target, False).score) / len(target.edits) ** 0.5
+            edit: _share_of(target) / sqrt(len(target.edits))
             for target in targets
             for edit in target.edits
         }
@@ -57,6 +59,7 @@ class Explorer:
         self._variations = lru_cache(maxsize=1000)(self._make_variations)
         self._tried: set[int] = set()
         self._fruitless: Counter[Edit] = Counter()
+        self._stalls: Counter[Edit] = Counter()  # each costs as much as a hundred probes
         self._offered: list[Probe] = []
         self._batches = self._barren_seeds = 0
         self._documented = [*self.symbols(targets)][:60]
@@ -74,9 +77,9 @@ class Explorer:
         """None once there is nothing left to try."""
         self._batches += 1
         weights = {
-            edit: share * interest(edit)
+            edit: share * interest(edit) / self._weariness(edit)
             for edit, share in self._shares.items()
-            if self._fruitless[edit] < _PATIENCE * interest(edit) ** 2
+            if self._fruitless[edit] < _PATIENCE * min(interest(edit), 1) ** 2
         }
         for _ in range(50):
             batch = self._seeds(is_due=not weights or self._batches % self._seed_interval == 0)
@@ -85,6 +88,10 @@ class Explorer:
             if batch.origins:
                 return batch
         return None
+
+    def _weariness(self, edit: Edit) -> float:
+        """Time goes where probes still do something new."""
+        return (1 + self._stalls[edit]) * sqrt(1 + self._fruitless[edit] / _VARIATIONS_OF_ONE)
 
     @property
     def _seed_interval(self) -> int:
@@ -111,7 +118,7 @@ class Explorer:
             with suppress(*UNWRITABLE):
                 self._add_attempts(batch, edit)
             costs = [parent.seconds for parent, _ in batch.origins.values() if parent]
-            if sum(costs) > _BATCH_SECONDS:
+            if sum(costs) > _BATCH_SECONDS * (1 + (self._batches > _QUICK_BATCHES)):
                 break
         slowest = max(costs, default=0)
         batch.limit = min(0.05 + 10 * slowest, LONGEST_PROBE) if self._is_timed else 0.3
@@ -142,6 +149,8 @@ class Explorer:
     def learn(self, batch: Batch, outcome: Outcome) -> None:
         parent, edit = batch.origins[outcome.probe]
         is_fruitful = self.corpus.add(outcome, parent, edit)
+        if edit and outcome.base.hung:
+            self._stalls[edit] += 1
         if not edit:
             self._barren_seeds = max(self._barren_seeds + (-10 if is_fruitful else 1), 0)
         elif is_fruitful:
@@ -156,3 +165,8 @@ class Explorer:
 
     def _make_variations(self, entry: Entry, edit: Edit) -> Variations:
         return Variations(entry, self.values, self.vocabulary(edit), self.corpus)
+
+
+def _share_of(target: Target) -> float:
+    """That a name is gone shows at the first try."""
+    return (0.3 + risk_of(target, False).score) / (1 if target.head else 5)

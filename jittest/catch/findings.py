@@ -1,10 +1,13 @@
 """A proof, as a person reads it."""
 
+import ast
+
 from jittest.catch.compare import Difference
 from jittest.catch.investigate import Proof
 from jittest.catch.reproduce import reproduce
+from jittest.catch.steps import is_observed, tree
 from jittest.change.risk import Risk, Signal
-from jittest.change.symbols import Row
+from jittest.change.symbols import Function, Row
 from jittest.core.result import Finding, Level
 from jittest.core.text import shorten
 from jittest.execute.bench import Bench
@@ -12,15 +15,17 @@ from jittest.worker.observe import HOLE
 
 
 def finding_of(proof: Proof, risk: Risk, bench: Bench) -> Finding:
-    edit, ruling = proof.cause[0], proof.assessment.ruling
+    edit, ruling = proof.edits[0], proof.assessment.ruling
     symbol = edit.target.symbol
     severity = _severity(ruling.level, risk)
-    subject = f"{_subject(proof.difference)} was" if proof.difference else "The test was"
+    before = (
+        f"{_subject(proof.difference)} was {proof.was}" if proof.difference else "The test passed"
+    )
     signals = [str(signal) for signal in risk.signals]
     return Finding(
         proof.id,
         ruling.level or Level.FLAG,
-        f"{subject} {proof.was}, now {proof.now}. Expected?",
+        f"{before}, now {proof.now}. Expected?",
         symbol.path,
         edit.added[0].line if edit.added else _line_after(edit.position, symbol.rows),
         symbol.qualified,
@@ -49,8 +54,14 @@ def _line_after(position: int, rows: list[Row]) -> int:
 
 
 def _subject(difference: Difference) -> str:
-    key, step = difference.narrowed().key, difference.probe.steps[difference.step].split("\n")[-1]
-    return shorten(key.replace(HOLE, step) if HOLE in key else f"The {key} of {step}", 120)
+    key, whole = difference.narrowed().key, difference.probe.steps[difference.step]
+    if isinstance(defined := tree(whole), Function | ast.ClassDef):
+        return f"Defining {defined.name}"
+    step = whole.split("\n")[-1]
+    if HOLE not in key:
+        return shorten(f"The {key} of {step}", 120)
+    bracketed = key.replace(HOLE, f"({step})")  # unparsing drops the brackets that are not needed
+    return shorten(ast.unparse(tree(bracketed)) if is_observed(whole) else step.strip(), 120)
 
 
 def _severity(level: Level | None, risk: Risk) -> str:

@@ -50,7 +50,7 @@ class Hunt:
         watch = Watch(self._survey, [*targets, *others], with_callers=True)
         with (
             Progress() as progress,
-            open_bench(self._survey, interpreter, self._settings, watch) as bench,
+            open_bench(self._survey, interpreter, self._settings, watch, (BASE, HEAD)) as bench,
             Lanes(bench) as lanes,
         ):
             progress.show("Importing the project on both commits")
@@ -84,13 +84,13 @@ class Hunt:
             raise failures[Side.BASE][existing[0]]
 
     def _search(self, bench: Bench, search: Search, targets: Sequence[Target]) -> list[Proof]:
-        """At most one proof a target, to show or to hold back."""
+        """Those to show and those to hold back."""
         latent, model = Latent(bench.watch), self._consult(bench, search, targets)
         if self._request.latent:
             search.listeners.append(latent.hear)
         search.run()
         bench.halt()
-        proofs = [proof for target in targets if (proof := search.casebook.best_proof(target))]
+        proofs = [proof for target in targets for proof in search.casebook.proofs(target)]
         if self._request.latent:
             latent.write_up(self._result)
         if model:
@@ -119,7 +119,7 @@ class Hunt:
         module_of = self._survey.sources[Side.HEAD].module_name
         errors = {name: error.cause for side in Side for name, error in failures[side].items()}
         return {
-            t: coverage_of(t, search, bench.watch, errors.get(module_of(t.symbol.path), ""))
+            t: coverage_of(t, search, bench, errors.get(module_of(t.symbol.path), ""))
             for t in targets
         }
 
@@ -129,7 +129,7 @@ class Hunt:
         result, casebook = self._result, search.casebook
         replayed = {(finding.path, finding.symbol) for finding in result.findings}
         for proof in proofs:
-            covered = coverage[target := proof.cause[0].target]
+            covered = coverage[target := proof.edits[0].target]
             finding = finding_of(proof, covered.risk, bench)
             if not proof.assessment.is_reported:
                 if covered.stage is Stage.REPORTED:  # until a model read it as intended

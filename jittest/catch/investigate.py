@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from heapq import nlargest
 from posixpath import dirname, join
 
@@ -44,7 +45,7 @@ class Lead:
 @dataclass(frozen=True)
 class Proof:
     id: str
-    cause: tuple[Edit, ...]
+    edits: tuple[Edit, ...]  # its cause
     assessment: Assessment
     test_path: str
     test_source: str
@@ -73,7 +74,7 @@ class Investigator:
             steady += self._steady(self._when_repeated(lead))
         suspects = {lead.difference: list(lead.edits) for lead in steady}
         explained = []
-        for difference, cause in find_causes(self._bench.survey, suspects, self._undo).items():
+        for difference, cause in find_causes(self._bench, suspects, self._undo).items():
             self._assessor.witnesses.ask(self._lane, cause)
             if cause and not is_set_order(difference, cause):
                 assessment = self._assessor.assess(difference, cause)
@@ -107,13 +108,19 @@ class Investigator:
         was, now = str(shown.was), str(shown.now)
         return Proof(identity, lead.edits, lead.assessment, path, source, was, now, difference)
 
-    def prove_broken(self, test: Traced) -> Proof:
+    def prove_broken(self, test: Traced, even_if_held_back: bool) -> Proof:
         """For one of base's own tests that fails on head's code."""
         assert test.on_other_side
+        if not even_if_held_back and any(w.id == test.id for w in self._assessor.witnesses.tests):
+            raise Unproven("the change says what this test should now expect")
         survey, (file, _, name) = self._bench.survey, test.id.partition("::")
         places = test.places | places_of(test.on_other_side.features)
         suspects = {test.id: self._bench.watch.suspects(places, test.on_other_side.error)}
-        if not (cause := find_causes(survey, suspects, self._undo_under_test)[test.id]):
+        if not (
+            cause := find_causes(self._bench, suspects, partial(self._undo_under_test, test))[
+                test.id
+            ]
+        ):
             raise Unproven("no changed code causes the failure")
         self._assessor.witnesses.ask(self._lane, cause)
         old, new = (
@@ -122,6 +129,8 @@ class Investigator:
         is_kept = old == new and all(w.id != test.id for w in self._assessor.witnesses.tests)
         is_kept &= not self._is_spared_on_head(test.id)
         assessment = self._assessor.assess_broken(test, old, cause, is_kept)
+        if not (assessment.is_reported or even_if_held_back):
+            raise Unproven("it would not be shown")
         identity, path = self._identify(cause, dirname(file))
         now = self._judge(path, name, old).reason
         return Proof(identity, tuple(cause), assessment, path, old, "a pass", now)
@@ -172,10 +181,11 @@ class Investigator:
             else:
                 yield Effect.NONE if fact == difference.now else Effect.ALTERS
 
-    def _undo_under_test(self, patches: Sequence[Json], tests: list[str]) -> list[Effect]:
+    def _undo_under_test(self, test: Traced, patches: Sequence[Json], _: list[str]) -> list[Effect]:
         with self._lane.fork(HEAD_WITH_OLD_TESTS) as worker:
-            runs = run_patched(worker, tests, patches)
-        return [Effect.CURES if run.passed else Effect.NONE for run in runs]
+            (run,) = run_patched(worker, [test.id], patches)
+        is_as_before = test.on_other_side and run.error == test.on_other_side.error
+        return [Effect.CURES if run.passed else Effect.NONE if is_as_before else Effect.ALTERS]
 
     def _alike(self, lead: Lead, probes: list[Probe]) -> list[Difference | None]:
         def kind(found: Difference) -> object:
@@ -184,8 +194,10 @@ class Investigator:
 
         def alike(outcome: Outcome) -> Difference | None:
             same = (d for d in outcome.differences if kind(d) == kind(lead.difference))
-            found = next(same, None)
-            return found if found and lead.edits[0] in edits_of(self._bench.watch, found) else None
+            found = next((d for d in same if _resembles(d, lead.difference)), None)
+            watch = self._bench.watch
+            suspects = [*edits_of(watch, found), *watch.acting_on_import] if found else []
+            return found if lead.edits[0] in suspects else None
 
         return list(map(alike, self._prober.compare(self._lane, probes, _limit([lead.difference]))))
 
@@ -217,7 +229,13 @@ class Investigator:
 
 
 def edits_of(watch: Watch, difference: Difference) -> tuple[Edit, ...]:
-    return tuple(watch.suspects(places_of(difference.features), difference.now.message))
+    return tuple(watch.suspects(difference.places, difference.now.message))
+
+
+def _resembles(found: Difference, wanted: Difference) -> bool:
+    """Else shrinking slides to a difference that the same edit was meant to make."""
+    is_echoed = not wanted.gist.words or not wanted.gist.words.isdisjoint(found.gist.words)
+    return is_echoed and found.is_familiar >= wanted.is_familiar
 
 
 def _nearest(cause: list[Edit], probe: Probe) -> list[Edit]:

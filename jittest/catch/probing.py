@@ -1,6 +1,7 @@
 """Runs probes on a lane's workers."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from posixpath import join
@@ -33,8 +34,8 @@ class Outcome:
 class Prober:
     """Keeps what many probes share, such as a database or a test helper, set up between forks."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, bench: Bench, attributes_read: Counter[str]) -> None:
+        self._bench, self._reads = bench, attributes_read
         self._warm_ups: dict[tuple[str, str], None] = {}  # a folder, and one step to run in it
         self._lock = threading.Lock()
         is_support_changed = any(
@@ -85,7 +86,7 @@ class Prober:
         observed = self.observe(lane, HEAD, [probes[i] for i in wanted], limit, 2 * seconds)
         on_head = dict(zip(wanted, observed, strict=False))
         return [
-            Outcome(probe, base, head, differences(probe, base, head) if head else [])
+            Outcome(probe, base, head, differences(probe, base, head, self._reads) if head else [])
             for probe, base, head in zip(
                 probes, on_base, map(on_head.get, range(len(probes))), strict=False
             )

@@ -21,7 +21,13 @@ from jittest.catch.explorer import Batch, Explorer
 from jittest.catch.investigate import Investigator, Proof, Unproven
 from jittest.catch.probing import Outcome, Prober
 from jittest.catch.steps import Probe
-from jittest.catch.tracing import FileTrace, Tracer, files_in_order, may_hold_witnesses
+from jittest.catch.tracing import (
+    FileTrace,
+    Tracer,
+    attributes_read,
+    files_in_order,
+    may_hold_witnesses,
+)
 from jittest.change.targets import Edit, Target
 from jittest.core.progress import Progress
 from jittest.core.text import count
@@ -30,7 +36,8 @@ from jittest.execute.lanes import Lane, Lanes
 from jittest.execute.worker import WorkerDied
 
 _POLL = 0.1
-_INTEREST_IN_THE_INTENDED = 0.25  # it may still hide a crash
+_INTEREST_IN_THE_PROVEN = 4  # it does alter something, but no test shows yet what comes of that
+_INTEREST_IN_THE_EXPLAINED = 0.25  # an intended edit, or a reported target, may hide more
 
 
 class Adviser(Protocol):
@@ -49,6 +56,7 @@ class Adviser(Protocol):
 class Work(Enum):
     TRACING = auto()
     PROBING = auto()
+    ASKING = auto()  # which edits the change's own tests depend on
     EXPLAINING = auto()
     PROVING = auto()
 
@@ -81,7 +89,7 @@ class Search:
         self.account = Account(files, telling, list(files))
         self.adviser: Adviser | None = None
         self.listeners: list[Callable[[Outcome], None]] = []
-        self._prober = Prober(bench)
+        self._prober = Prober(bench, attributes_read(bench.survey, files))
         self._running: dict[Future[Any], _Job] = {}
         self._spent: Counter[Work] = Counter()  # milliseconds
         self._longest_proof = 1.5
@@ -123,7 +131,7 @@ class Search:
             job.take_in(future.result())
 
     def _show_progress(self) -> None:
-        found = len(self.casebook.reported | self.casebook.broken_tests)
+        found = sum(len(self.casebook.findings(target)) for target in self._targets)
         self._progress.show(
             f"{max(self._time_left, 0):.0f} s left: {count(self.account.tests_run, 'test')} "
             f"traced, {count(self.account.probes, 'probe')}, {count(found, 'finding')}"
@@ -196,9 +204,12 @@ class Search:
         is_shown = (
             edit.target in self.casebook.broken_tests and not self.explorer.supply.has_urgent_tests
         )
-        if is_shown or self.casebook.is_settled(edit.target):
+        if is_shown or not self.casebook.is_open(edit):
             return 0
-        return _INTEREST_IN_THE_INTENDED if self.assessor.accounts_for(edit) else 1
+        if edit in self.casebook.reported:
+            return _INTEREST_IN_THE_PROVEN
+        is_explained = self.casebook.is_settled(edit.target) or self.assessor.accounts_for(edit)
+        return _INTEREST_IN_THE_EXPLAINED if is_explained else 1
 
     def _comparing(self, batch: Batch, probes: list[Probe], seconds: float) -> _Job:
         self._prober.prepare_for([probe for probe in probes if not probe.depth])
@@ -229,18 +240,24 @@ class Search:
             return job
         if self._is_running(Work.EXPLAINING):
             return None
-        is_affordable = self._spent[Work.EXPLAINING] <= self._spent[Work.PROBING] / 2 + 1000
+        share = 1 / 2 if self.casebook.leads.has_novel else 1 / 6
+        is_affordable = self._spent[Work.EXPLAINING] <= self._spent[Work.PROBING] * share + 1500
         if (is_affordable or not self._running) and (leads := self.casebook.next_to_explain()):
             return _Job(
                 Work.EXPLAINING,
                 lambda lane: self._on(lane).explain(leads),
                 self.casebook.add_explained,
             )
-        if is_affordable and (edits := self.assessor.witnesses.next_unasked(self._open_edits)):
-            return _Job(Work.EXPLAINING, lambda lane: self.assessor.witnesses.ask(lane, edits))
+        may_ask = self._spent[Work.ASKING] <= self._spent[Work.PROBING] / 10 + 1500
+        if may_ask and not self._is_running(Work.ASKING):
+            if edits := self.assessor.witnesses.next_unasked(self._open_edits):
+                return _Job(Work.ASKING, lambda lane: self.assessor.witnesses.ask(lane, edits))
         if test := self.casebook.next_broken():
+            has_room = self.casebook.has_room_to_hold_back
             return _Job(
-                Work.EXPLAINING, lambda lane: self._on(lane).prove_broken(test), self._take_in_proof
+                Work.EXPLAINING,
+                lambda lane: self._on(lane).prove_broken(test, even_if_held_back=has_room),
+                self._take_in_proof,
             )
         return None
 

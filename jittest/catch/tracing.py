@@ -21,6 +21,7 @@ from jittest.execute.watch import Place, places_of
 
 _CASES_TO_DESCRIBE = 400
 _CASES_OF_ONE = 250
+_FILES_TO_SKIM = 30
 
 
 @dataclass
@@ -87,6 +88,12 @@ def files_in_order(survey: Survey, symbols: list[Symbol]) -> list[str]:
         scores[path] += 8 * any(stem in path for stem in stems)
         scores[path] += max(commonprefix([path, s.path]).count("/") for s in symbols[:30])
     return sorted(scores, key=lambda path: (-scores[path], path))
+
+
+def attributes_read(survey: Survey, files: list[str]) -> Counter[str]:
+    """By the first of these test files: what callers of this project look at."""
+    texts = (survey.sources[Side.BASE].text(path) for path in files[:_FILES_TO_SKIM])
+    return Counter(name for text in texts for name in re.findall(r"\.([^\W\d]\w*)", text))
 
 
 class Tracer:

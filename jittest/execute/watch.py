@@ -24,10 +24,7 @@ class Reach:
     changed: set[Place] = field(default_factory=set)
     inside: set[Place] = field(default_factory=set)  # entries of the functions that hold those
     near: set[Place] = field(default_factory=set)  # entries of their callers
-    bodies: list[range] = field(default_factory=list)
-
-    def encloses(self, place: Place) -> bool:
-        return any(place in body for body in self.bodies)
+    bodies: set[Place] = field(default_factory=set)  # every line of the functions that hold those
 
 
 @dataclass
@@ -58,6 +55,7 @@ class Watch:
             for side in Side
             if (symbol := target.on(side)) and not symbol.function
         }
+        self._gone = [e for e in self.reach if e.target.kind not in (Kind.MODIFIED, Kind.NEW)]
         self.acting_on_import: list[Edit] = []
         self.has_new_members = any(not target.base and target.symbol.owner for target in targets)
         self.changed_places = frozenset(self._edits_at)
@@ -80,8 +78,7 @@ class Watch:
 
     def suspects(self, places: set[Place], error: str) -> list[Edit]:
         """The edits that ran or whose name is missed; failing those, any that acted on import."""
-        gone = [e for e in self.reach if e.target.kind not in (Kind.MODIFIED, Kind.NEW)]
-        missed = [e for e in gone if e.target.base and f"'{e.target.base.name}'" in error]
+        missed = [e for e in self._gone if e.target.base and f"'{e.target.base.name}'" in error]
         return list(dict.fromkeys([*missed, *self.edits_run(places)])) or self.acting_on_import
 
     def note_import(self, places: set[Place]) -> None:
@@ -120,7 +117,7 @@ class Watch:
         file.targets.add(function.line)
         file.focus |= lines
         reach.inside.add(entry := self._follow(side, function))
-        reach.bodies.append(
+        reach.bodies.update(
             range(entry, entry + (function.nodes[0].end_lineno or 0) - function.line + 1)
         )
         reach.changed |= {self.place(side, function.path, line) for line in lines}

@@ -5,7 +5,9 @@ import __future__
 
 import gc
 import sys
+from collections import defaultdict
 from contextlib import suppress
+from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -46,19 +48,23 @@ def _replace_code(module: ModuleType, patch: dict[str, Any]) -> bool:
         _run(patch["source"], vars(module), made)
     unwrapped = (getattr(value, "__func__", value) for value in made.values())
     wanted = next(value for value in unwrapped if isinstance(value, FunctionType))
-    gc.unfreeze()
-    live = [
-        function
-        for function in gc.get_referrers(vars(module))
-        if type(function) is FunctionType
-        and function.__code__.co_firstlineno == patch["line"]
-        and function.__code__.co_name == patch["name"]
-        and function is not wanted
-    ]
+    live = _functions_of(module).get((patch["line"], patch["name"]), [])
+    live = [function for function in live if function is not wanted]
     for function in live:
         function.__code__ = wanted.__code__
         function.__defaults__, function.__kwdefaults__ = wanted.__defaults__, wanted.__kwdefaults__
     return bool(live)
+
+
+@cache
+def _functions_of(module: ModuleType) -> dict[tuple[int, str], list[FunctionType]]:
+    """By first line and name, as they were before the first patch."""
+    gc.unfreeze()
+    found = defaultdict(list)
+    for function in gc.get_referrers(vars(module)):
+        if type(function) is FunctionType:
+            found[function.__code__.co_firstlineno, function.__code__.co_name].append(function)
+    return found
 
 
 def _replace_value(module: ModuleType, patch: dict[str, Any]) -> bool:
@@ -71,9 +77,18 @@ def _replace_value(module: ModuleType, patch: dict[str, Any]) -> bool:
         return True
     current = made.get(name)
     _run(patch["source"], vars(module), made)
+    if type(current) is type(made[name]) and isinstance(current, (dict, list, set)):
+        _refill(current, made[name])  # whoever was handed the table then follows too
+        return True
     importers = [m for m in list(sys.modules.values()) if isinstance(m, ModuleType) and _file(m)]
     for other in importers if holder is module and current is not None else []:
         if vars(other).get(name) is current:
             setattr(other, name, made[name])
     setattr(holder, name, made[name])
     return True
+
+
+def _refill(table: Any, content: Any) -> None:
+    content = content.copy()
+    table.clear()
+    (table.extend if isinstance(table, list) else table.update)(content)

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from jittest.catch import steps
 from jittest.catch.assessor.rules import RULINGS, Rule
@@ -9,6 +11,7 @@ from jittest.catch.compare import Difference, Form
 from jittest.catch.knowledge.api import is_private
 from jittest.catch.steps import Footing
 from jittest.change.symbols import last_name
+from jittest.change.targets import Edit
 from jittest.worker.observe import HOLE
 
 # Rejecting strange input is a feature, so here strange input is the right input.
@@ -51,6 +54,14 @@ def first_look(difference: Difference) -> Rule:
     return Rule.UNNATURAL_INPUT if is_misuse and difference.probe.footing is Footing.BLIND else rule
 
 
+def shows_behaviour(difference: Difference, cause: Sequence[Edit]) -> bool:
+    """More than an attribute that nobody reads, or a copy of one that the edited code sets."""
+    if not difference.is_familiar or len({edit.target for edit in cause}) > 1:
+        return difference.is_familiar
+    names = re.findall(r"[^\W\d]\w*", difference.narrowed().key.rpartition(HOLE)[2])[-1:]
+    return not any(f"self.{name} = " in cause[0].target.symbol.text for name in names)
+
+
 def _follows_an_accident(difference: Difference) -> bool:
     """What a crash leaves behind is nobody's promise."""
     earlier = (difference.base.fact(step, HOLE) for step in range(difference.step))
@@ -81,9 +92,14 @@ def _is_private(difference: Difference) -> bool:
         name for step in earlier if not steps.is_import(step) for name in steps.names(step).binds
     }
     used = set(re.findall(r"\w+", " ".join(filter(steps.is_import, [*earlier, last]))))
-    for step in (s for s in [*earlier, last] if isinstance(steps.tree(s), ast.Expr | ast.Assign)):
-        kinds = (ast.Call, ast.Attribute) if step is last else (ast.Call,)
-        used |= {last_name(node) for node in ast.walk(steps.tree(step)) if isinstance(node, kinds)}
+    used.update(*(_named(step, ast.Call) for step in [*earlier, last]), _named(last, ast.Attribute))
     used |= set(re.findall(r"[.'](_\w+)'", last)) if "patch" in last else set()
     is_inside = difference.probe.is_internal or _SHOWS_INSIDES.match(last)
     return bool(is_inside) or any(map(is_private, used - own - {"_", "_replace", "_asdict"}))
+
+
+@lru_cache(maxsize=1 << 12)
+def _named(step: str, kind: type[ast.expr]) -> frozenset[str]:
+    is_simple = isinstance(statement := steps.tree(step), ast.Expr | ast.Assign)
+    nodes = ast.walk(statement) if is_simple else ()
+    return frozenset(last_name(node) for node in nodes if isinstance(node, kind))

@@ -27,12 +27,14 @@ class Witnesses:
         self._routine: set[int] = set()
         self._tried: dict[Edit, set[str]] = {}
         self._stated_by: dict[Edit, Traced] = {}
+        self._marks = cache(self._marks_of)
         self._lock = threading.Lock()
 
     def add(self, trace: FileTrace) -> None:
         # New objects, since lanes may be reading the old ones.
         self.tests = self.tests + trace.witnesses
         self._routine = self._routine | trace.routine
+        self._marks = cache(self._marks_of)
 
     def are_followed(self, edit: Edit, features: Iterable[int]) -> bool:
         """One edit can serve the new behaviour and break an old one. The change's tests take
@@ -40,15 +42,20 @@ class Witnesses:
         another matter."""
         if edit not in self._stated_by:
             return True  # it is only a twin that they run
-        taken, changed = set(features), self._watch.changed_places
+        marks = self._marks(edit)
+        return marks is None or not marks.isdisjoint(features)
+
+    def _marks_of(self, edit: Edit) -> set[int] | None:
+        """The features that set the change's tests apart at this edit, if any can."""
+        marks, changed = set(), self._watch.changed_places
         for witness in (w for w in self.tests if self._ran(w, edit)):
             new = {f for f in witness.run.features if f >> LINE_SHIFT in changed} - self._routine
             if witness is self._stated_by[edit] and not any(map(is_branch, new)):
-                lines = witness.places & self._watch.reach[edit].changed
-                new |= {line << LINE_SHIFT for line in lines} or taken
-            if not taken.isdisjoint(new):
-                return True
-        return False
+                if not (lines := witness.places & self._watch.reach[edit].changed):
+                    return None
+                new |= {line << LINE_SHIFT for line in lines}
+            marks |= new
+        return marks
 
     def next_unasked(self, edits: Iterable[Edit]) -> list[Edit]:
         """Knowing early which edits the change's tests ask for leaves more time for the others."""
@@ -84,7 +91,7 @@ class Witnesses:
         return not edit.target.symbol.function or not witness.places.isdisjoint(reach.inside)
 
     def _depending_on(self, lane: Lane, edit: Edit, witnesses: list[Traced]) -> Traced | None:
-        patch = undoing(self._survey, [edit]) or undoing(self._survey, edit.target.edits)
+        patch = undoing(self._survey, (edit,)) or undoing(self._survey, tuple(edit.target.edits))
         if not patch or not witnesses:
             return next(iter(witnesses), None)
         with lane.fork(HEAD) as worker:

@@ -93,6 +93,8 @@ class Vocabulary:
             if isinstance(node, ast.stmt | ast.ExceptHandler) and node.lineno in lines:
                 own = [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.stmt)]
                 at_edit.read(_walk(own))
+            elif isinstance(node, ast.If) and any(inner.lineno in lines for inner in node.body):
+                at_edit.read(_walk([node.test]))  # it decides whether the edit runs
         in_target.read(_walk(symbol.normal_nodes))
         written = survey.sources[side].text(symbol.path).split("\n")
         body = written[symbol.first_line - 1 : symbol.nodes[-1].end_lineno]

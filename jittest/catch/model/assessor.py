@@ -47,7 +47,7 @@ class ModelAssessor:
         )
 
     def _authorising_words(self, proof: Proof) -> str | None:
-        prompt = self.first_prompt(proof.cause[0].target)
+        prompt = self.first_prompt(proof.edits[0].target)
         prediction = self._chat.ask(prompt, str).text
         question = prompt.followed_by(prediction, prompts.ask_for_judgement(proof))
         answer = self._chat.ask(question, partial(json_in, key="intended")).value

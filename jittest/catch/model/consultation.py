@@ -42,7 +42,7 @@ class Consultation:
         seconds = max(self._deadline.remaining, self._seconds * _FOR_ASSESSING)
         assessor = ModelAssessor(_within(self._chat, seconds), self._survey, self._messages)
         if self._request.dry_run:
-            flagged = [proof.cause[0].target for proof in proofs if is_open_to_doubt(proof)]
+            flagged = [proof.edits[0].target for proof in proofs if is_open_to_doubt(proof)]
             self._planned += [*map(assessor.first_prompt, {*flagged, *self._asked_about})] * CALLS
             return proofs
         self._unassessed = assessor.failures

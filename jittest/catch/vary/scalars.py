@@ -8,6 +8,7 @@ from jittest.catch.knowledge.vocabulary import Vocabulary
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|\s+|.", re.DOTALL)
 _FIELD = re.compile(r"\S+|\s+")
+_CUTS = [re.compile(cut) for cut in (r"(?<=\n)", r"(?<=[;,&/])", r"(?<=\w)(?=\s*[^\w\s])")]
 _PUNCTUATION = [*" \n\t\\'\"._-/:,;@%#=+*?!&|<>()[]{}$`~^", "\r\n", "  ", "\n\n", "..", "{}", "%s"]
 _LETTERS = ["a", "A", "0", "1", "x", "é", "ß", "İ", "日本", "😀", "\u00a0", "\u0301"]
 _BOUNDARIES = [
@@ -58,6 +59,8 @@ class Scalars:
     def string(self, text: str) -> str:
         if not text or self._random.random() < 0.1:
             return self._whole(text)
+        if self._random.random() < 0.12:
+            return self._rearranged(text)
         pieces = (_TOKEN if self._random.random() < 0.7 else _FIELD).findall(text)
         start = self._random.randrange(len(pieces))
         end = min(start + self._random.choice([1, 1, 1, 1, 2, 2, 3, 5]), len(pieces))
@@ -96,6 +99,25 @@ class Scalars:
         donor = self._donors() or ""
         joined = text + self._random.choice([" ", "\n", "", ", ", "\n\n"]) + (donor or text)
         return self._random.choice(["", "", " ", self._piece(), self._piece(), donor, joined])
+
+    def _rearranged(self, text: str) -> str:
+        """Parts in another number: code that handles one item often trips on two, or on none."""
+        cut = self._random.choice([cut for cut in _CUTS if cut.search(text)] or [_CUTS[0]])
+        parts = [part for part in cut.split(text) if part]
+        at = self._random.randrange(len(parts))
+        before, part, after = "".join(parts[:at]), parts[at], "".join(parts[at + 1 :])
+        twice = part + self._random.choice(["", "\n", " "]) + part
+        return self._random.choice(
+            [
+                part,
+                twice,
+                twice,
+                text * 2,
+                before + twice + after,
+                before + after,
+                after + before + part,
+            ]
+        )
 
     def _piece(self) -> str:
         if self._random.random() < 0.6 and (word := self._words.word(self._random)):

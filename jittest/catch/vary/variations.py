@@ -44,6 +44,8 @@ class Variations:
         self._moves += [self._vary_slot] * 14 * bool(self._slots)
         self._moves += [self._use_object] * 4 * bool(entry.objects)
         self._moves += [self._follow_hint, self._relate_constants] * bool(self._constants)
+        self._with_options = [(i, s) for i, s in self._slots if getattr(s.node, "keywords", None)]
+        self._moves += [self._leave_out_option] * 2 * bool(self._with_options)
         self._felt = self._parts_that_reach_the_edit()
         self._moves += [self._vary_felt_part] * 4 * bool(self._felt)
         self._moves += [self._borrow_steps] * bool(entry.objects)
@@ -134,6 +136,15 @@ class Variations:
             for other_index, other in self._constants:
                 if getattr(other.node, "value", None) == text:
                     draft.put(other_index, other, new)
+
+    def _leave_out_option(self, draft: Draft) -> None:
+        """Tests spell out what callers leave to its default."""
+        index, slot = self._random.choice(self._with_options)
+        step, call = self._steps[index], slot.node
+        assert isinstance(call, ast.Call)
+        arguments = step.arguments(call)
+        del arguments[self._random.randrange(len(call.args), len(arguments))]
+        draft.put(index, slot, Replacement(f"{step.source(call.func)}({', '.join(arguments)})"))
 
     def _follow_hint(self, draft: Draft) -> None:
         """Where part of the input was seen beside another value, try that value in its place."""

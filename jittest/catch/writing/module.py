@@ -1,6 +1,7 @@
 """Assembles the file of one test, for pytest or for unittest."""
 
 import ast
+import re
 import sys
 from collections import defaultdict
 
@@ -55,7 +56,7 @@ class Module:
             method = source.replace("\n", "\n    ")
             source = f"class TestRegression(unittest.TestCase):\n    {method}"
             name = f"TestRegression::{name}"
-        blocks = filter(None, [_import_block(self.imports), laid_out(source)])
+        blocks = filter(None, [_import_block(self.imports, source), laid_out(source)])
         return name, "\n\n\n".join(blocks) + "\n"
 
 
@@ -69,12 +70,14 @@ def _awaits(body: str) -> bool:
     return False
 
 
-def _import_block(imports: list[str]) -> str:
+def _import_block(imports: list[str], source: str) -> str:
     """The standard library, then pytest, then the rest; one line for each module."""
     names: dict[str, set[str]] = defaultdict(set)
+    words = set(re.findall(r"\w+", source))
     for step in imports:
-        start, _, name = step.partition(" import ")
-        names[start].add(name)
+        start, _, listed = step.partition(" import ")
+        given = listed.split(", ")
+        names[start].update([name for name in given if name.rpartition(" ")[2] in words] or given)
     groups: dict[tuple[bool, bool], list[str]] = defaultdict(list)
     for start in sorted(names, key=lambda start: (start.startswith("from"), start)):
         top = start.split()[1].partition(".")[0]

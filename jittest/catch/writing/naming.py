@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from jittest.catch import steps
+from jittest.catch.assessor.symptoms import is_empty
 from jittest.catch.compare import Difference, Form
 from jittest.change.symbols import Symbol
 
@@ -18,9 +19,24 @@ def name_for(difference: Difference, subject: Symbol) -> str:
     elif not now.is_result:
         claim = "finishes"
     else:
-        claim = {"True": "is_true", "False": "is_false", "None": "is_none"}.get(was.text, "result")
+        claim = _claim_about_value(difference)
     condition = next(_conditions(difference, subject), "")
     return "_".join(filter(None, ["test", snake_name(subject), _snake(claim), condition]))
+
+
+def _claim_about_value(difference: Difference) -> str:
+    was, gist = difference.was.text, difference.gist
+    if was in ("True", "False", "None"):
+        return f"{gist.attribute} is {was}"
+    if is_empty(was):
+        return f"{gist.attribute} is empty"
+    if re.fullmatch(r"'?\w{1,16}'?", was) and not difference.key.startswith("len("):
+        return f"{gist.attribute} is {was}" if gist.attribute else f"gives {was}"
+    if 0 < len(gist.lost) < 3:
+        return f"keeps {min(gist.lost)[:20]}"
+    if 0 < len(gist.gained) < 3:
+        return f"adds no {min(gist.gained)[:20]}"
+    return gist.attribute or "result"
 
 
 def _conditions(difference: Difference, subject: Symbol) -> Iterator[str]:

@@ -4,7 +4,7 @@ import ast
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from jittest.catch import steps
 from jittest.catch.compare import Difference
@@ -59,11 +59,34 @@ def _smaller(difference: Difference) -> Iterator[Steps]:
     for index in range(len(whole) - 1):
         if (joined := steps.inlined(whole, index)) and max(map(len, joined[index:])) < 70:
             yield joined
+    yield from _without_aliases(whole)
+    yield from _with_filled_dicts(whole)
     for cuts in (_statements_cut, _expressions_cut):
         for index, step in enumerate(whole):
             for cut in cuts(step):
                 if steps.is_valid(cut):
                     yield _pruned([*whole[:index], cut, *whole[index + 1 :]])
+
+
+def _without_aliases(whole: list[str]) -> Iterator[Steps]:
+    for index, step in enumerate(whole):
+        match steps.tree(step):
+            case ast.Assign([ast.Name(alias)], ast.Name() as original):
+                later = map(steps.fresh_tree, whole[index + 1 :])
+                renamed = (steps.substituted(node, {alias: original}) for node in later)
+                yield [*whole[:index], *map(ast.unparse, renamed)]
+
+
+def _with_filled_dicts(whole: list[str]) -> Iterator[Steps]:
+    """An item that is set straight after the dict was made, written into its display."""
+    for index, pair in enumerate(pairwise(whole)):
+        match tuple(map(steps.tree, pair)):
+            case (
+                ast.Assign([ast.Name(name)], ast.Dict(keys, values)),
+                ast.Assign([ast.Subscript(ast.Name(filled), key)], value),
+            ) if name == filled:
+                display = ast.unparse(ast.Dict([*keys, key], [*values, value]))
+                yield [*whole[:index], f"{name} = {display}", *whole[index + 2 :]]
 
 
 def _without_one_line_helpers(whole: list[str]) -> Iterator[Steps]:
@@ -147,6 +170,14 @@ def _smaller_expressions(text: Located, slot: Slot) -> Iterator[str]:
     match node:
         case ast.Call(function, arguments):
             given = text.arguments(node)
+            for index, argument in enumerate(arguments):
+                if isinstance(argument, ast.Starred) and hasattr(argument.value, "elts"):
+                    spread = [
+                        *given[:index],
+                        *map(text.source, argument.value.elts),
+                        *given[index + 1 :],
+                    ]
+                    yield f"{text.source(function)}({', '.join(spread)})"
             for index in range(max(len(arguments) - 1, 0), len(given)):
                 yield f"{text.source(function)}({', '.join(given[:index] + given[index + 1 :])})"
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
