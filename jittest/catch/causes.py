@@ -25,8 +25,6 @@ class Effect(Enum):
 
 
 Experiment = Callable[[Sequence[Json], list[Symptom]], Iterable[Effect]]  # given the patches
-
-
 _Group = tuple[Edit, ...]
 
 

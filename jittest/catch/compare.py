@@ -20,7 +20,7 @@ from jittest.worker.observe import HOLE, OPAQUE, PRINTED, PRINTED_TO_STDERR, PRO
 # Addresses, our own folders and our own module differ between any two runs, or in a written test.
 # A pickle holds private state.
 _UNSTEADY = re.compile(
-    rf"0x[0-9a-fA-F]{{6}}|jittest-scratch-|{PROBE_MODULE}|<locals>|id=\\?'\d{{8}}|^b.\\x80\\x0[2-5]"
+    rf"0[xX][0-9a-fA-F]{{6}}|jittest-scratch-|{PROBE_MODULE}|<locals>|id=\\?'\d{{8}}|^b.\\x80\\x0[2-5]"
 )
 _BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")
 _TOLERANCE = 1e-9

@@ -240,7 +240,7 @@ def _resembles(found: Difference, wanted: Difference) -> bool:
 
 def _nearest(cause: list[Edit], probe: Probe) -> list[Edit]:
     """What acted on import cannot be told apart by undoing it, but the probe may name its class."""
-    if any(edit.target.symbol.function for edit in cause):
+    if cause[0].target.symbol.function:
         return cause
     words = set(re.findall(r"\w+", probe.text))
     named = [e for e in cause if (e.target.symbol.owner or e.target.symbol.name) in words]

@@ -165,3 +165,12 @@ def test_a_crash_on_an_option_whose_type_was_a_blind_guess_is_not_shown(repo, ba
     repo.change({"sums.py": old}, {"sums.py": new})
     result = search(repo, bare, probes=300)
     assert (result["findings"], result["targets"][0]["stage"]) == ([], "dismissed")
+
+
+def test_an_overflow_in_a_feature_that_the_tests_ask_for_is_not_shown(repo, bare):
+    old = "def pad(spec: str) -> int:\n    raise ValueError('no padding yet')\n"
+    new = "def pad(spec: str) -> int:\n    return range(len(spec) * 10**30).__len__()\n"
+    test = "from text import pad\n\ndef test_pad():\n    assert pad('') == 0\n"
+    repo.change({"text.py": old}, {"text.py": new, "tests/test_text.py": test})
+    result = search(repo, bare, probes=200)
+    assert (result["findings"], verdicts(result["dismissed"])) == ([], {"pad": "stated_by_a_test"})

@@ -21,6 +21,10 @@ from jittest.core.result import Level
 from jittest.execute.watch import Watch
 
 _ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
+_ABOUT_SIZE = (
+    "OverflowError",
+    "MemoryError",
+)  # a value of a known kind can still be absurdly large
 
 
 class Assessor:
@@ -64,7 +68,8 @@ class Assessor:
         """Nobody intends a crash on input that is known to be good, unless a test expects it."""
         if symptom(difference) not in _ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
             return False
-        now = difference.now
+        if (now := difference.now).text in _ABOUT_SIZE:
+            return False
         is_unexpected = now.is_from_project and not self.witnesses.expect(now.text)
         return now.form is not Form.RAISED or is_unexpected
 
