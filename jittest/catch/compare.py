@@ -285,7 +285,7 @@ def _is_named_type(name: str) -> bool:
 
 
 def _same(old: Any, new: Any) -> bool:
-    if isinstance(old, float) and isinstance(new, float):
+    if {type(old), type(new)} in ({float}, {int, float}):
         return math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE**2)
     if type(old) is type(new) and isinstance(old, list | tuple):
         return len(old) == len(new) and all(map(_same, old, new))

@@ -132,7 +132,7 @@ class Investigator:
         if not (assessment.is_reported or even_if_held_back):
             raise Unproven("it would not be shown")
         identity, path = self._identify(cause, dirname(file))
-        now = self._judge(path, name, old).reason
+        now = " ".join(self._judge(path, name, old).reason.split())
         return Proof(identity, tuple(cause), assessment, path, old, "a pass", now)
 
     def _is_spared_on_head(self, test: str) -> bool:

@@ -174,3 +174,10 @@ def test_an_overflow_in_a_feature_that_the_tests_ask_for_is_not_shown(repo, bare
     repo.change({"text.py": old}, {"text.py": new, "tests/test_text.py": test})
     result = search(repo, bare, probes=200)
     assert (result["findings"], verdicts(result["dismissed"])) == ([], {"pad": "stated_by_a_test"})
+
+
+def test_rounding_is_no_difference_even_where_it_makes_a_whole_number_a_float(repo, bare):
+    old = "def grown(n: int) -> list[float]:\n    return [n * 4]\n"
+    repo.change({"sums.py": old}, {"sums.py": old.replace("n * 4", "n * 0.1 * 3 / 0.075")})
+    result = search(repo, bare, probes=100)
+    assert (result["findings"], result["targets"][0]["lines_run"]) == ([], 1)
