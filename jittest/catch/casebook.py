@@ -185,7 +185,8 @@ class Casebook:
             (proof for proof in proofs if proof.id == broken.id), next(iter(proofs), broken)
         )
         others = [proof for proof in proofs if proof is not same]
-        return [replace(same, assessment=broken.assessment), *others]
+        is_clear = same is not broken and same.assessment.rule is not Rule.ERROR_CHANGED
+        return [replace(same, assessment=broken.assessment) if is_clear else broken, *others]
 
     def proofs(self, target: Target) -> list[Proof]:
         """Those to show, or failing that, one to hold back."""

@@ -16,7 +16,7 @@ from jittest.catch.compare import Difference, Form, differ
 from jittest.catch.outside import risky_path
 from jittest.catch.probing import LONGEST_PROBE, Outcome, Prober
 from jittest.catch.set_order import is_set_order
-from jittest.catch.steps import UNWRITABLE, Probe, is_import, marker
+from jittest.catch.steps import UNWRITABLE, Probe, is_import, is_observed, marker
 from jittest.catch.tracing import Traced
 from jittest.catch.writing.assertions import write_test
 from jittest.catch.writing.excerpt import excerpt
@@ -28,8 +28,9 @@ from jittest.core.result import Json, finding_id
 from jittest.execute.bench import BASE, HEAD, HEAD_WITH_OLD_TESTS
 from jittest.execute.lanes import Lane
 from jittest.execute.oracle import Judgement, Trial, Verdict, judge
-from jittest.execute.runs import run_patched
+from jittest.execute.runs import Status, run_patched
 from jittest.execute.watch import Watch, places_of
+from jittest.worker.observe import HOLE
 
 _LONGEST_TEST = 5.0  # CPU seconds
 _MOST_REPEATS = 3
@@ -104,8 +105,14 @@ class Investigator:
         if problem := gate.objection(source):
             raise Unproven(f"the safety gate refused the test: {problem}")
         identity, path = self._identify(lead.edits, difference.probe.folder)
-        self._check_safety(self._judge(path, name, source), source, difference)
-        was, now = str(shown.was), str(shown.now)
+        judgement = self._judge(path, name, source)
+        if any(run.status is Status.HUNG for run in judgement.runs[Side.HEAD]):
+            raise Unproven("on head, the written test would never end")
+        self._check_safety(judgement, source, difference)
+        is_statement = shown.key == HOLE and not is_observed(shown.probe.steps[shown.step])
+        was, now = (
+            "fine" if is_statement and f.is_result else str(f) for f in (shown.was, shown.now)
+        )
         return Proof(identity, lead.edits, lead.assessment, path, source, was, now, difference)
 
     def prove_broken(self, test: Traced, even_if_held_back: bool) -> Proof:

@@ -34,12 +34,18 @@ def test_exits_crashes_hangs_and_greed_on_both_sides_hide_nothing(repo, bare):
     assert "is_adult(18)" in result["findings"][0]["title"]
 
 
-def test_a_hang_on_head_alone_is_a_finding(repo, bare):
+def test_a_hang_on_head_alone_is_a_finding_even_in_code_that_catches_every_error(repo, bare):
     source = """
+        import time
+
         def halvings(n: int) -> int:
             count = 0
             while n > 0:
                 n, count = n // 2, count + 1
+                try:
+                    time.sleep(0.001)
+                except Exception:
+                    pass
             return count
     """
     repo.change({"bits.py": source}, {"bits.py": source.replace("n > 0", "n >= 0")})

@@ -13,8 +13,7 @@ from jittest.worker.observe import HOLE, PRINTED, PRINTED_TO_STDERR, PROBE_MODUL
 from jittest.worker.probes import ENTER, FIXTURE, LEAVE
 
 _SHORT = 70  # characters
-_GIVE_UP = """def give_up(*_):
-    raise TimeoutError('it should take a moment, but has not finished')"""
+_TOO_SLOW = "'it should take a moment, but has not finished'"
 
 
 def write_test(difference: Difference, subject: Symbol, with_pytest: bool) -> tuple[str, str]:
@@ -62,8 +61,11 @@ def _add_step(test: Module, step: str) -> None:
 
 
 def _add_alarm(test: Module) -> None:
-    test.imports.append("import signal")
-    test.add(f"{_GIVE_UP}\nsignal.signal(signal.SIGALRM, give_up)\nsignal.alarm(2)")
+    """What it raises is no Exception, which the code that hangs might catch."""
+    test.imports += ["import signal", *["import pytest"] * test.with_pytest]
+    stop = "pytest.fail" if test.with_pytest else "raise BaseException"
+    test.add(f"def give_up(*_):\n    {stop}({_TOO_SLOW})")
+    test.add("signal.signal(signal.SIGALRM, give_up)\nsignal.alarm(2)")
     test.open("try")
 
 
