@@ -1,117 +1,26 @@
-"""What a probe did on each side, and where the two differ."""
+"""Where a probe did one thing on base and another on head."""
 
 import ast
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from jittest.catch import steps
+from jittest.catch.facts import Fact, Form, Observation, differ, is_same
 from jittest.catch.steps import Probe
-from jittest.core.text import shorten
-from jittest.execute.watch import Place, places_of
-from jittest.worker.observe import HOLE, OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MODULE, Facts
+from jittest.execute.watch import Place
+from jittest.worker.observe import HOLE, OPAQUE, PRINTED, PRINTED_TO_STDERR, Facts
 
-# Addresses, our own folders and our own module differ between any two runs, or in a written test.
-# A pickle holds private state.
-_UNSTEADY = re.compile(
-    rf"0[xX][0-9a-fA-F]{{6}}|jittest-scratch-|{PROBE_MODULE}|<locals>|id=\\?'\d{{8}}|^b.\\x80\\x0[2-5]"
-)
-_BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")
-_TOLERANCE = 1e-9
 _ATTRIBUTE = re.compile(r"\.([^\W\d]\w*)\b(?![('])")
 _WORD = re.compile(r"\\.|([^\W\d]{2,})")  # in source text, where an escape parts two words
 _MOST_WORDS, _MANY = 2, frozenset(["..."])
 _MOST_IN_A_STEP = 3
 _MOST_KEYS_COMPARED = 12
 _DRAINED = re.compile(r"list\(islice\((.*?), (\d+)\)\)")
-
-
-@dataclass
-class Observation:
-    steps: list[Facts] = field(default_factory=list)
-    hung: bool = False
-    crashed: bool = False
-    hazards: list[str] = field(default_factory=list)
-    routine_hazards: list[str] = field(default_factory=list)  # of fixtures
-    features: list[int] = field(default_factory=list)
-    hints: list[tuple[int, str]] = field(default_factory=list)
-    objects: list[tuple[int, str, str]] = field(default_factory=list)
-    results: int = 0
-    seconds: float = 0.0
-
-    @property
-    def is_usable(self) -> bool:
-        return bool(self.steps) and not (self.hung or self.crashed or self.hazards)
-
-    @cached_property
-    def places(self) -> set[Place]:
-        return places_of(self.features)
-
-    def fact(self, step: int, key: str) -> "Fact | None":
-        if self.crashed or (self.hung and step >= len(self.steps)):
-            return Fact(Form.CRASHED if self.crashed else Form.HUNG)
-        facts = self.steps[step] if step < len(self.steps) else {}
-        found = facts.get(key, "''" if facts and key in (PRINTED, PRINTED_TO_STDERR) else None)
-        return None if found is None else Fact.of(found)
-
-
-class Form(Enum):
-    VALUE = auto()
-    OBJECT = auto()
-    RAISED = auto()
-    HUNG = auto()
-    CRASHED = auto()
-
-
-@dataclass(frozen=True)
-class Fact:
-    form: Form
-    text: str = ""  # a value's source, or the name of a type
-    module: str | None = None
-    ancestors: tuple[str, ...] = ()
-    message: str = ""
-    is_deliberate: bool = False
-    is_from_project: bool = False  # not from the probe's own handling of a result
-
-    @classmethod
-    def of(cls, stored: Any) -> "Fact":
-        if isinstance(stored, list):
-            name, module, ancestors, message, *origin = stored
-            message = "" if _UNSTEADY.search(message) else message
-            return cls(Form.RAISED, name, module, tuple(ancestors), message, *origin)
-        return cls(Form.OBJECT, stored[1:]) if stored[0] == OPAQUE else cls(Form.VALUE, stored)
-
-    @property
-    def value(self) -> Any:
-        return ast.literal_eval(self.text)
-
-    @property
-    def is_result(self) -> bool:
-        return self.form in (Form.VALUE, Form.OBJECT)
-
-    @property
-    def is_steady(self) -> bool:
-        return not _UNSTEADY.search(self.text)
-
-    @property
-    def is_accident(self) -> bool:
-        return self.form is Form.RAISED and not self.is_deliberate
-
-    def __str__(self) -> str:
-        match self.form:
-            case Form.VALUE:
-                return shorten(self.text, 160)
-            case Form.OBJECT:
-                return f"{'an' if self.text[0] in 'AEIOUaeiou' else 'a'} {self.text}"
-            case Form.RAISED:
-                return shorten(f"{self.text}({self.message!r})" if self.message else self.text, 160)
-        return "a hang" if self.form is Form.HUNG else "a crash of the interpreter"
 
 
 class Gist(NamedTuple):
@@ -250,48 +159,11 @@ def _unlike_each_other(found: Iterator[Difference]) -> list[Difference]:
 def _is_retyped_element(key: str, was: Fact, now: Fact) -> bool:
     """Arrays and frames compare by value, so that in them 18 and 18.0 are the same."""
     is_in_array = ".tolist()" in key or ".to_dict(" in key
-    return is_in_array and was.form is now.form is Form.VALUE and _same(was.value, now.value)
+    return is_in_array and was.form is now.form is Form.VALUE and is_same(was.value, now.value)
 
 
 def _raised(facts: Facts) -> bool:
     return isinstance(facts[HOLE], list)
-
-
-def differ(was: Fact, now: Fact) -> bool:
-    if was == now or not (was.is_steady and now.is_steady):
-        return False
-    match was.form, now.form:
-        case Form.VALUE, Form.VALUE:
-            old, new = was.value, now.value
-            is_retyped = type(old) is not type(new) and isinstance(old, int | float)
-            return is_retyped or not _same(old, new)
-        case Form.RAISED, Form.RAISED:
-            if was.text != now.text:
-                return was.text not in now.ancestors
-            are_its_own = was.is_deliberate and now.is_deliberate
-            return are_its_own and bool(was.message and now.message) and was.message != now.message
-        case Form.OBJECT, Form.OBJECT:
-            return _is_named_type(was.text) and _is_named_type(now.text)
-        case Form.OBJECT, Form.VALUE:
-            return _is_named_type(was.text) or not isinstance(now.value, list | tuple | dict | set)
-        case Form.VALUE, Form.OBJECT:
-            return now.text not in (*_BEHAVES_AS_PLAIN, "defaultdict")
-    return True
-
-
-def _is_named_type(name: str) -> bool:
-    """Not one of the many kinds of iterator and container that callers take as they come."""
-    return name[0].isupper() and name not in _BEHAVES_AS_PLAIN
-
-
-def _same(old: Any, new: Any) -> bool:
-    if {type(old), type(new)} in ({float}, {int, float}):
-        return math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE**2)
-    if type(old) is type(new) and isinstance(old, list | tuple):
-        return len(old) == len(new) and all(map(_same, old, new))
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(_same(old[key], new[key]) for key in old)
-    return bool(old == new)
 
 
 def _differing_part(old: Any, new: Any) -> tuple[str, Any, Any] | None:
@@ -309,7 +181,7 @@ def _differing_part(old: Any, new: Any) -> tuple[str, Any, Any] | None:
         parts = (
             (f"{HOLE}[{key!r}]", old[key], new[key])
             for key in keys
-            if not _same(old[key], new[key])
+            if not is_same(old[key], new[key])
         )
         return next(parts, None)
     return None

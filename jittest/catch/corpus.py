@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from jittest.catch.compare import Form
+from jittest.catch.facts import Form
 from jittest.catch.probing import Outcome
 from jittest.catch.steps import Probe, Source, is_import
 from jittest.change.targets import Edit

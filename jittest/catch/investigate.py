@@ -12,7 +12,8 @@ from jittest.catch.assessor.decide import Assessor
 from jittest.catch.assessor.rules import Assessment
 from jittest.catch.assessor.symptoms import first_look, symptom
 from jittest.catch.causes import Effect, find_causes
-from jittest.catch.compare import Difference, Form, differ
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Form, differ
 from jittest.catch.outside import risky_path
 from jittest.catch.probing import LONGEST_PROBE, Outcome, Prober
 from jittest.catch.set_order import is_set_order

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from jittest.catch.compare import differ
+from jittest.catch.facts import differ
 from jittest.catch.probing import Outcome
 from jittest.catch.steps import Footing, Source
 from jittest.core.result import Json, Result, Section

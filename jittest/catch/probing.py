@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from posixpath import join
 
 from jittest.catch import steps
-from jittest.catch.compare import Difference, Observation, differences
+from jittest.catch.compare import Difference, differences
+from jittest.catch.facts import Observation
 from jittest.catch.steps import Probe
 from jittest.change.layout import is_test_module
 from jittest.core.result import Json

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from jittest.catch.compare import Difference, Form
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Form
 from jittest.change.symbols import Function, last_name
 from jittest.change.targets import Edit
 

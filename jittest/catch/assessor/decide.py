@@ -10,7 +10,8 @@ from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
 from jittest.catch.assessor.symptoms import first_look, is_empty, symptom
 from jittest.catch.assessor.witnesses import Witnesses
 from jittest.catch.assessor.wording import is_wording
-from jittest.catch.compare import Difference, Form
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Form
 from jittest.catch.knowledge.api import is_private
 from jittest.catch.steps import Footing
 from jittest.catch.tracing import Traced

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from jittest.catch import steps
 from jittest.catch.assessor.rules import RULINGS, Rule
-from jittest.catch.compare import Difference, Form
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Form
 from jittest.catch.knowledge.api import is_private
 from jittest.catch.steps import Footing
 from jittest.change.symbols import last_name

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from jittest.catch.compare import Difference, Form
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Form
 from jittest.change.sources import Side
 from jittest.change.targets import Edit
 

@@ -5,7 +5,7 @@ import difflib
 import json
 from collections.abc import Sequence
 
-from jittest.catch.compare import Observation
+from jittest.catch.facts import Observation
 from jittest.catch.investigate import Proof
 from jittest.catch.knowledge.api import is_private
 from jittest.catch.probing import Outcome

@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 
 from jittest.catch import steps
-from jittest.catch.compare import Difference, Fact, Form
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Fact, Form
 from jittest.catch.writing.module import Module
 from jittest.catch.writing.naming import name_for
 from jittest.change.symbols import Symbol

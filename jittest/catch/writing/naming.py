@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from jittest.catch import steps
 from jittest.catch.assessor.symptoms import is_empty
-from jittest.catch.compare import Difference, Form
+from jittest.catch.compare import Difference
+from jittest.catch.facts import Form
 from jittest.change.symbols import Symbol
 
 

@@ -1,0 +1,140 @@
+"""What a probe did on one side, and whether two of its facts are the same to a caller."""
+
+import ast
+import math
+import re
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from jittest.core.text import shorten
+from jittest.execute.watch import Place, places_of
+from jittest.worker.observe import OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MODULE, Facts
+
+# Addresses, our own folders and our own module differ between any two runs, or in a written test.
+# A pickle holds private state.
+_UNSTEADY = re.compile(
+    rf"0[xX][0-9a-fA-F]{{6}}|jittest-scratch-|{PROBE_MODULE}|<locals>|id=\\?'\d{{8}}|^b.\\x80\\x0[2-5]"
+)
+_BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")
+_TOLERANCE = 1e-9
+
+
+@dataclass
+class Observation:
+    steps: list[Facts] = field(default_factory=list)
+    hung: bool = False
+    crashed: bool = False
+    hazards: list[str] = field(default_factory=list)
+    routine_hazards: list[str] = field(default_factory=list)  # of fixtures
+    features: list[int] = field(default_factory=list)
+    hints: list[tuple[int, str]] = field(default_factory=list)
+    objects: list[tuple[int, str, str]] = field(default_factory=list)
+    results: int = 0
+    seconds: float = 0.0
+
+    @property
+    def is_usable(self) -> bool:
+        return bool(self.steps) and not (self.hung or self.crashed or self.hazards)
+
+    @cached_property
+    def places(self) -> set[Place]:
+        return places_of(self.features)
+
+    def fact(self, step: int, key: str) -> "Fact | None":
+        if self.crashed or (self.hung and step >= len(self.steps)):
+            return Fact(Form.CRASHED if self.crashed else Form.HUNG)
+        facts = self.steps[step] if step < len(self.steps) else {}
+        found = facts.get(key, "''" if facts and key in (PRINTED, PRINTED_TO_STDERR) else None)
+        return None if found is None else Fact.of(found)
+
+
+class Form(Enum):
+    VALUE = auto()
+    OBJECT = auto()
+    RAISED = auto()
+    HUNG = auto()
+    CRASHED = auto()
+
+
+@dataclass(frozen=True)
+class Fact:
+    form: Form
+    text: str = ""  # a value's source, or the name of a type
+    module: str | None = None
+    ancestors: tuple[str, ...] = ()
+    message: str = ""
+    is_deliberate: bool = False
+    is_from_project: bool = False  # not from the probe's own handling of a result
+
+    @classmethod
+    def of(cls, stored: Any) -> "Fact":
+        if isinstance(stored, list):
+            name, module, ancestors, message, *origin = stored
+            message = "" if _UNSTEADY.search(message) else message
+            return cls(Form.RAISED, name, module, tuple(ancestors), message, *origin)
+        return cls(Form.OBJECT, stored[1:]) if stored[0] == OPAQUE else cls(Form.VALUE, stored)
+
+    @property
+    def value(self) -> Any:
+        return ast.literal_eval(self.text)
+
+    @property
+    def is_result(self) -> bool:
+        return self.form in (Form.VALUE, Form.OBJECT)
+
+    @property
+    def is_steady(self) -> bool:
+        return not _UNSTEADY.search(self.text)
+
+    @property
+    def is_accident(self) -> bool:
+        return self.form is Form.RAISED and not self.is_deliberate
+
+    def __str__(self) -> str:
+        match self.form:
+            case Form.VALUE:
+                return shorten(self.text, 160)
+            case Form.OBJECT:
+                return f"{'an' if self.text[0] in 'AEIOUaeiou' else 'a'} {self.text}"
+            case Form.RAISED:
+                return shorten(f"{self.text}({self.message!r})" if self.message else self.text, 160)
+        return "a hang" if self.form is Form.HUNG else "a crash of the interpreter"
+
+
+def differ(was: Fact, now: Fact) -> bool:
+    if was == now or not (was.is_steady and now.is_steady):
+        return False
+    match was.form, now.form:
+        case Form.VALUE, Form.VALUE:
+            old, new = was.value, now.value
+            is_retyped = type(old) is not type(new) and isinstance(old, int | float)
+            return is_retyped or not is_same(old, new)
+        case Form.RAISED, Form.RAISED:
+            if was.text != now.text:
+                return was.text not in now.ancestors
+            are_its_own = was.is_deliberate and now.is_deliberate
+            return are_its_own and bool(was.message and now.message) and was.message != now.message
+        case Form.OBJECT, Form.OBJECT:
+            return _is_named_type(was.text) and _is_named_type(now.text)
+        case Form.OBJECT, Form.VALUE:
+            return _is_named_type(was.text) or not isinstance(now.value, list | tuple | dict | set)
+        case Form.VALUE, Form.OBJECT:
+            return now.text not in (*_BEHAVES_AS_PLAIN, "defaultdict")
+    return True
+
+
+def _is_named_type(name: str) -> bool:
+    """Not one of the many kinds of iterator and container that callers take as they come."""
+    return name[0].isupper() and name not in _BEHAVES_AS_PLAIN
+
+
+def is_same(old: Any, new: Any) -> bool:
+    if {type(old), type(new)} in ({float}, {int, float}):
+        return math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE**2)
+    if type(old) is type(new) and isinstance(old, list | tuple):
+        return len(old) == len(new) and all(map(is_same, old, new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(is_same(old[key], new[key]) for key in old)
+    return bool(old == new)
