@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 from typing import Generic, TypeVar
@@ -28,9 +29,15 @@ Experiment = Callable[[Sequence[Json], list[Symptom]], Iterable[Effect]]  # give
 _Group = tuple[Edit, ...]
 
 
+@dataclass(frozen=True)
+class Cause:
+    edits: list[Edit]  # the likeliest
+    uncleared: list[Edit]  # those and, if no undoing cures the symptom, every other that it ran
+
+
 def find_causes(
     bench: Bench, suspects: Mapping[Symptom, list[Edit]], experiment: Experiment[Symptom]
-) -> dict[Symptom, list[Edit]]:
+) -> dict[Symptom, Cause]:
     """`suspects` has the edits that each symptom ran. A constant can act without a trace."""
     survey = bench.survey
     constants = [edit for edit in bench.watch.acting_on_import if not edit.target.symbol.function]
@@ -48,9 +55,8 @@ def find_causes(
             for each in (found or edits, suspects[symptom])
         )
         found = found or _beyond_undoing(survey, existing)
-        # If no undoing cures it, then none of the edits that it ran has been cleared.
-        uncleared = [] if by_target.has_cure(symptom) else existing
-        causes[symptom] = list(dict.fromkeys([*found, *uncleared]))
+        others = [] if by_target.has_cure(symptom) else existing
+        causes[symptom] = Cause(found, list(dict.fromkeys([*found, *others])))
     return causes
 
 

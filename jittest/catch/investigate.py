@@ -77,12 +77,11 @@ class Investigator:
         suspects = {lead.difference: list(lead.edits) for lead in steady}
         explained = []
         for difference, cause in find_causes(self._bench, suspects, self._undo).items():
-            self._assessor.witnesses.ask(self._lane, cause)
-            if cause and not is_set_order(difference, cause):
-                assessment = self._assessor.assess(difference, cause)
-                explained.append(
-                    Lead(difference, tuple(_nearest(cause, difference.probe)), assessment)
-                )
+            self._assessor.witnesses.ask(self._lane, cause.uncleared)
+            if cause.edits and not is_set_order(difference, cause.edits):
+                assessment = self._assessor.assess(difference, cause.uncleared)
+                nearest = _nearest(cause.edits, difference.probe)
+                explained.append(Lead(difference, tuple(nearest), assessment))
         return explained
 
     def prove(self, lead: Lead) -> Proof:
@@ -124,24 +123,21 @@ class Investigator:
         survey, (file, _, name) = self._bench.survey, test.id.partition("::")
         places = test.places | places_of(test.on_other_side.features)
         suspects = {test.id: self._bench.watch.suspects(places, test.on_other_side.error)}
-        if not (
-            cause := find_causes(self._bench, suspects, partial(self._undo_under_test, test))[
-                test.id
-            ]
-        ):
+        cause = find_causes(self._bench, suspects, partial(self._undo_under_test, test))[test.id]
+        if not cause.edits:
             raise Unproven("no changed code causes the failure")
-        self._assessor.witnesses.ask(self._lane, cause)
+        self._assessor.witnesses.ask(self._lane, cause.uncleared)
         old, new = (
             excerpt(s.text(file), s.module_or_empty(file), test.id) for s in survey.sources.values()
         )
         is_kept = old == new and all(w.id != test.id for w in self._assessor.witnesses.tests)
         is_kept &= not self._is_spared_on_head(test.id)
-        assessment = self._assessor.assess_broken(test, old, cause, is_kept)
+        assessment = self._assessor.assess_broken(test, old, cause.uncleared, is_kept)
         if not (assessment.is_reported or even_if_held_back):
             raise Unproven("it would not be shown")
-        identity, path = self._identify(cause, dirname(file))
+        identity, path = self._identify(cause.edits, dirname(file))
         now = " ".join(self._judge(path, name, old).reason.split())
-        return Proof(identity, tuple(cause), assessment, path, old, "a pass", now)
+        return Proof(identity, tuple(cause.edits), assessment, path, old, "a pass", now)
 
     def _is_spared_on_head(self, test: str) -> bool:
         """It may be skipped from afar, or its data may be gone."""
@@ -248,7 +244,7 @@ def _resembles(found: Difference, wanted: Difference) -> bool:
 
 def _nearest(cause: list[Edit], probe: Probe) -> list[Edit]:
     """What acted on import cannot be told apart by undoing it, but the probe may name its class."""
-    if cause[0].target.symbol.function:
+    if any(edit.target.symbol.function for edit in cause):
         return cause
     words = set(re.findall(r"\w+", probe.text))
     named = [e for e in cause if (e.target.symbol.owner or e.target.symbol.name) in words]

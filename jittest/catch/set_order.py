@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from jittest.catch import steps
 from jittest.catch.compare import Difference
 from jittest.catch.facts import Form
 from jittest.change.symbols import Function, last_name
@@ -10,12 +11,24 @@ from jittest.change.targets import Edit
 
 
 def is_set_order(difference: Difference, cause: Sequence[Edit]) -> bool:
-    """Head gives the same things in another order, and base took its order from a set."""
+    """The input has no fixed order, or head gives the same things in another order and base took
+    its order from a set."""
     was, now = difference.was, difference.now
+    if now.is_result and any(map(_has_set_ordered_by_address, difference.probe.steps)):
+        return True
     if not was.form is now.form is Form.VALUE or sorted(was.text) != sorted(now.text):
         return False
     functions = (edit.target.base.function for edit in cause if edit.target.base)
     return any(map(_walks_a_set, filter(None, functions)))
+
+
+def _has_set_ordered_by_address(step: str) -> bool:
+    """No hash seed fixes the place of None, or of most objects, from one process to the next."""
+    sets = (node for node in ast.walk(steps.tree(step)) if isinstance(node, ast.Set))
+    return any(
+        len(node.elts) > 1 and (not steps.is_literal(node) or "None" in ast.unparse(node))
+        for node in sets
+    )
 
 
 def _walks_a_set(function: Function) -> bool:

@@ -84,3 +84,12 @@ def test_behaviour_takes_the_place_of_an_attribute_that_mirrors_the_edit(repo, b
     test = {"tests/test_shop.py": ORDER_TEST.format("standard order")}
     repo.change({"shop.py": old} | test, {"shop.py": new})
     assert "is_late(" in source_of(search(repo, bare, probes=2500), "Order.__init__")
+
+
+def test_a_set_that_is_ordered_by_address_is_no_input_for_a_finding(repo, bare):
+    old = "def first(items):\n    return next(iter(items))\n"
+    test = "from pick import first\n\ndef test_first():\n    assert first({None, 'a'}) != 0\n"
+    new = old.replace("next(iter(items))", "[*items][-1 if isinstance(items, set) else 0]")
+    repo.change({"pick.py": old, "tests/test_pick.py": test}, {"pick.py": new})
+    result = search(repo, bare, probes=1)
+    assert (result["findings"], result["targets"][0]["lines_run"]) == ([], 1)

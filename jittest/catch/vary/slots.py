@@ -59,6 +59,8 @@ class Located:
         return self._starts[line - 1] + column
 
     def _slots(self, node: ast.AST, role: Role) -> Iterator[Slot]:
+        if isinstance(node, ast.Call) and self.source(node).startswith(("self.", "super().")):
+            return  # a test's stand-in at its own work: varying that only breaks the stand-in
         is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         is_value = isinstance(node, (ast.Constant, ast.Call, *_DISPLAYS)) or _is_negative(node)
         is_argument = role != Role() and not role.is_nested and not isinstance(node, ast.Starred)
