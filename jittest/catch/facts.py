@@ -15,7 +15,8 @@ from jittest.worker.observe import OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MOD
 # Addresses, our own folders and our own module differ between any two runs, or in a written test.
 # A pickle holds private state.
 _UNSTEADY = re.compile(
-    rf"0[xX][0-9a-fA-F]{{6}}|jittest-scratch-|{PROBE_MODULE}|<locals>|id=\\?'\d{{8}}|^b.\\x80\\x0[2-5]"
+    rf"\bat 0[xX]\w|0[xX][0-9a-fA-F]{{6}}|id=\\?'\d{{8}}|jittest-scratch-|{PROBE_MODULE}|<locals>"
+    r"|^b.\\x80\\x0[2-5]"
 )
 _BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")
 _TOLERANCE = 1e-9
@@ -66,14 +67,22 @@ class Fact:
     ancestors: tuple[str, ...] = ()
     message: str = ""
     is_deliberate: bool = False
-    is_from_project: bool = False  # not from the probe's own handling of a result
+    through: frozenset[str] = field(default=frozenset(), compare=False)  # the project's functions
 
     @classmethod
     def of(cls, stored: Any) -> "Fact":
         if isinstance(stored, list):
-            name, module, ancestors, message, *origin = stored
+            name, module, ancestors, message, is_deliberate, through = stored
             message = "" if _UNSTEADY.search(message) else message
-            return cls(Form.RAISED, name, module, tuple(ancestors), message, *origin)
+            return cls(
+                Form.RAISED,
+                name,
+                module,
+                tuple(ancestors),
+                message,
+                is_deliberate,
+                frozenset(through),
+            )
         return cls(Form.OBJECT, stored[1:]) if stored[0] == OPAQUE else cls(Form.VALUE, stored)
 
     @property

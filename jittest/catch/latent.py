@@ -40,7 +40,7 @@ class Latent:
             claim = claim_in(step) if is_the_models and probe.is_internal else None
             if claim and fact.text == "False":
                 self._add(outcome, claim, f"the model's assertion {claim} fails")
-            elif not claim and fact.is_accident and fact.is_from_project:
+            elif not claim and fact.is_accident and fact.through:
                 self._add(outcome, fact.text, f"{step} raises {fact}")
 
     def _add(self, outcome: Outcome, kind: str, failure: str) -> None:

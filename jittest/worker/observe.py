@@ -66,13 +66,17 @@ class Observer:
         return facts
 
     def raised(self, error: BaseException) -> list[object]:
-        """Name, module, ancestors, message, whether the project meant to raise it, and whether
-        it came from the project at all."""
+        """Name, module, ancestors, message, whether the project meant to raise it, and the
+        project's functions that it came through."""
         kind = type(error)
-        last, in_project = error.__traceback__, False
+        last = error.__traceback__
+        through: set[str] = set()
         while last and last.tb_next:
             last = last.tb_next
-            in_project = (in_project or self._is_project_code(last)) and not _is_probe_code(last)
+            if _is_probe_code(last):
+                through.clear()
+            elif self._is_project_code(last):
+                through.add(last.tb_frame.f_code.co_name)
         code = last.tb_frame.f_code if last else None
         deliberate = self._is_ours(kind) or bool(
             last
@@ -88,7 +92,7 @@ class Observer:
             message = ""
         if isinstance(error, ImportError):  # its file is in a folder that differs between the sides
             message = message.removesuffix(f" ({error.path})")
-        return [kind.__name__, public_home(kind), ancestors, message, deliberate, in_project]
+        return [kind.__name__, public_home(kind), ancestors, message, deliberate, sorted(through)]
 
     def _is_project_code(self, traceback: TracebackType) -> bool:
         file = traceback.tb_frame.f_code.co_filename

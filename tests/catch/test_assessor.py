@@ -181,3 +181,51 @@ def test_rounding_is_no_difference_even_where_it_makes_a_whole_number_a_float(re
     repo.change({"sums.py": old}, {"sums.py": old.replace("n * 4", "n * 0.1 * 3 / 0.075")})
     result = search(repo, bare, probes=100)
     assert (result["findings"], result["targets"][0]["lines_run"]) == ([], 1)
+
+
+def test_a_message_may_describe_an_edit_in_its_own_words(repo, bare):
+    old = module(
+        """
+        def tidy(path: str, merge_slashes: bool = True) -> bool:
+            if merge_slashes:
+                path = path.replace("//", "/")
+            return "//" in path
+        """
+    )
+    new = old.replace('path.replace("//", "/")', '"/".join(filter(None, path.split("/")))')
+    test = {"tests/test_urls.py": "from urls import tidy\n\ndef test_tidy():\n    tidy('a///b')\n"}
+    repo.change({"urls.py": old} | test, {"urls.py": new}, "Always merge any number of slashes")
+    result = search(repo, bare, probes=100)
+    assert (result["findings"], verdicts(result["dismissed"])) == ([], {"tidy": "announced"})
+
+
+def test_a_crash_that_only_follows_from_an_announced_result_is_not_shown(repo, bare):
+    old = module(
+        """
+        def items(text: str) -> list[str]:
+            return text.split(",")
+
+        def first(text: str) -> str:
+            return items(text)[0]
+        """
+    )
+    new = old.replace('text.split(",")', '[item for item in text.split(",") if item]')
+    test = {"tests/test_lists.py": "from lists import first\n\ndef test_first():\n    first('a')\n"}
+    repo.change({"lists.py": old} | test, {"lists.py": new}, "items now drops empty ones")
+    result = search(repo, bare, probes=300)
+    assert (result["findings"], verdicts(result["dismissed"])) == ([], {"items": "announced"})
+
+
+def test_one_built_in_error_for_another_on_input_of_the_wrong_kind_is_not_shown(repo, bare):
+    old = module(
+        """
+        def age(seconds: int) -> int:
+            if int(seconds) < 0:
+                raise ValueError("negative")
+            return 1
+        """
+    )
+    test = "from ages import age\n\ndef test_age():\n    age(7)\n"
+    new = old.replace("int(seconds)", "seconds").replace("< 0", "<= -1")
+    repo.change({"ages.py": old, "tests/test_ages.py": test}, {"ages.py": new})
+    assert search(repo, bare, probes=600)["findings"] == []

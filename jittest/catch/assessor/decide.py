@@ -17,7 +17,7 @@ from jittest.catch.steps import Footing
 from jittest.catch.tracing import Traced
 from jittest.change.survey import Survey
 from jittest.change.symbols import last_name
-from jittest.change.targets import Edit, Kind, Target
+from jittest.change.targets import Edit, Kind
 from jittest.core.result import Level
 from jittest.execute.watch import Watch
 
@@ -38,8 +38,9 @@ class Assessor:
         rule = first_look(difference)
         if not RULINGS[rule].level:
             return Assessment(rule)
-        if not self._is_beyond_excuse(difference) and (excuse := self._excuse(difference, cause)):
-            return excuse
+        if not self._is_beyond_excuse(difference, cause):
+            if excuse := self._excuse(difference, cause):
+                return excuse
         if rule in (Rule.VALUE_CHANGED, Rule.ERROR_CHANGED) and is_wording(difference, cause):
             return Assessment(Rule.WORDING)
         if RULINGS[rule].level is Level.FLAG and self.messages.promise_no_change:
@@ -59,36 +60,41 @@ class Assessor:
         if all(map(is_private, names)) and any(name in source for name in names):
             return Assessment(Rule.PRIVATE_ENTRY)
         statements = [statement for edit in cause for statement in self._about(edit.target)]
+        statements += [statement for edit in cause for statement in self.messages.describing(edit)]
         return self._stated(cause) or self._announced(statements) or broken
 
     def accounts_for(self, edit: Edit) -> bool:
         """Whether a difference that this edit causes would most likely be held back."""
         return bool(self.witnesses.stating(edit) or self._announced(self._about(edit.target)))
 
-    def _is_beyond_excuse(self, difference: Difference) -> bool:
-        """Nobody intends a crash on input that is known to be good, unless a test expects it."""
+    def _is_beyond_excuse(self, difference: Difference, cause: Sequence[Edit]) -> bool:
+        """Nobody intends the edited code to crash on input that is known to be good, unless a test
+        expects it. A crash further on may only follow from an intended result."""
         if symptom(difference) not in _ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
             return False
         if (now := difference.now).text in _ABOUT_SIZE:
             return False
-        is_unexpected = now.is_from_project and not self.witnesses.expect(now.text)
+        symbols = [edit.target.symbol for edit in cause]
+        is_its_own = any(s.name in now.through if s.function else now.through for s in symbols)
+        is_unexpected = is_its_own and not self.witnesses.expect(now.text)
         return now.form is not Form.RAISED or is_unexpected
 
     def _excuse(self, difference: Difference, cause: Sequence[Edit]) -> Assessment | None:
         is_doubtful = difference.probe.footing is not Footing.KNOWN or not difference.now.is_result
         features = difference.head.features
         alike = [e for e in cause if is_doubtful or self.witnesses.are_followed(e, features)]
-        excuses = (self._excuse_in_words(difference, edit.target) for edit in cause)
+        excuses = (self._excuse_in_words(difference, edit) for edit in cause)
         return self._stated(alike) or next(filter(None, excuses), None)
 
-    def _excuse_in_words(self, difference: Difference, target: Target) -> Assessment | None:
-        rule = symptom(difference)
+    def _excuse_in_words(self, difference: Difference, edit: Edit) -> Assessment | None:
+        rule, target = symptom(difference), edit.target
         if rule is Rule.NAME_REMOVED and (old := target.base):
             if "deprecat" in old.text.lower():
                 return Assessment(Rule.ANNOUNCED, "an earlier deprecation warning")
             if target.kind is not Kind.MODIFIED and self.messages.mention(old.name):
                 return Assessment(Rule.ANNOUNCED, "a message that names it")
         statements = self.messages.about(target, _names_used(difference))
+        statements += self.messages.describing(edit, difference.gist.words)
         if RULINGS[rule].level is Level.FLAG and not self.witnesses.state_other_than(target):
             vague = self.messages.about_nothing_else()
             statements += [statement for statement in vague if statement.claim is Claim.ALTERS]

@@ -1,6 +1,7 @@
 """What a change says in words: its pull request, commits, release notes and docstrings."""
 
 import ast
+import keyword
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from posixpath import basename
 
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
-from jittest.change.targets import Target
+from jittest.change.targets import Edit, Target
 from jittest.core.text import shorten
 
 _FEW_TARGETS = 3
@@ -19,6 +20,8 @@ _COMMON = {
     *("from", "with", "that", "this", "when", "call", "test", "file", "list", "string", "make"),
     *("default", "return", "error", "check", "get", "set", "the", "for", "and", "not"),
 }
+_COMPOUND = re.compile(r"[a-z][A-Z_][a-z]")
+_WORDY = 250  # characters; for each of these, a text must share one word more
 _START = r"^(?:[^\s:]+: *)?"  # after a prefix such as "parser:"
 _ONLY_TIDIES = re.compile(
     rf"{_START}(refactor|clean ?up|simplif|tidy|speed|perf|optimi[sz]|inline|extract|restructur"
@@ -71,7 +74,10 @@ class Messages:
 
     def about(self, target: Target, used: Iterable[str] = ()) -> list[Statement]:
         """Those that name the target, or a name that a probe `used` to reach it."""
-        names = _words(" ".join([target.symbol.name, *used]))
+        symbol = target.symbol
+        names = _words(
+            " ".join([symbol.owner if symbol.name == "__init__" else symbol.name, *used])
+        )
         surroundings = _words(f"{target.symbol.owner} {basename(target.symbol.path)[:-3]}")
         naming = [
             statement
@@ -81,6 +87,19 @@ class Messages:
             or (surroundings & _words(statement.text) and not self._names_a_target(statement))
         ]
         return naming + self._docstring_of(target)
+
+    def describing(self, edit: Edit, outcome: Iterable[str] = ()) -> list[Statement]:
+        """Those that use the words of the edited lines, or a name that its `outcome` lost or
+        gained. One word in common is chance."""
+        condition = edit.target.symbol.rows[max(edit.position - 1, 0) : edit.position]
+        code = _words(" ".join([*map(edit.text, Side), *(row.text for row in condition)]))
+        compounds = [name.strip("_") for name in outcome if _COMPOUND.search(name)]
+        return [
+            statement
+            for statement in self._statements
+            if len(code & _words(statement.text) - _KEYWORDS) > 1 + len(statement.text) // _WORDY
+            or any(name in statement.text for name in compounds)
+        ]
 
     def about_nothing_else(self) -> list[Statement]:
         """A title that names no code is about the code that changed, if that is little."""
@@ -142,3 +161,6 @@ def _words(text: str) -> frozenset[str]:
     whole = {word.lower().strip("_") for word in re.findall(r"\w{3,}", text)}
     parts = {part.lower() for part in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text)}
     return frozenset(re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", w) for w in (whole | parts) - _COMMON)
+
+
+_KEYWORDS = _words(" ".join(keyword.kwlist))

@@ -49,7 +49,10 @@ def first_look(difference: Difference) -> Rule:
         return Rule.CRASH_CHANGED
     if RULINGS[rule].level and _is_private(difference):
         return Rule.PRIVATE_ENTRY
-    if RULINGS[rule].level and difference.probe.is_odd and rule not in _ABOUT_REJECTION:
+    # Python's own way to refuse a value of the wrong kind is as good as another of Python's.
+    is_still_refused = difference.was.module == "builtins" and difference.now.text == "TypeError"
+    is_about_rejection = rule in _ABOUT_REJECTION and not is_still_refused
+    if RULINGS[rule].level and difference.probe.is_odd and not is_about_rejection:
         return Rule.UNNATURAL_INPUT
     is_misuse = rule is Rule.NEW_CRASH and difference.now.text in ("TypeError", "AttributeError")
     return Rule.UNNATURAL_INPUT if is_misuse and difference.probe.footing is Footing.BLIND else rule

@@ -17,6 +17,7 @@ from jittest.change.targets import Edit
 
 _QUOTED = re.compile(r"`+([^`\n]{1,40})`+|\"([^\"\n]{1,40})\"|'([^'\n]{1,40})'")
 _NOTABLE = re.compile(r"\b[A-Z]{2,}\b|\S*\w[^\w\s,]\w\S*")
+_STORES = re.compile(r"^\s*((self|cls)\.\w+ \S?= |global |nonlocal )", re.MULTILINE)
 _TIER_WEIGHTS = (5, 3, 2)
 _MOST_SUSPECTS = 40
 
@@ -73,6 +74,8 @@ class Vocabulary:
         self.near_names = frozenset(at_edit.names + at_edit.strings)
         self.names = frozenset(in_target.names + in_target.strings) | self.near_names
         self.edit_text = "\n".join(map(edit.text, Side))
+        is_constructor = edit.target.symbol.name == "__init__"
+        self.keeps_state = bool(_STORES.search(self.edit_text)) and not is_constructor
         self.text = "\n".join(s.text for s in (edit.target.base, edit.target.head) if s)
 
     def _read_writers(self, names: frozenset[str], survey: Survey) -> None:

@@ -50,6 +50,7 @@ class Variations:
         self._moves += [self._vary_felt_part] * 4 * bool(self._felt)
         self._moves += [self._borrow_steps] * bool(entry.objects)
         self._moves += [self._repeat_step, self._look_at_argument] * bool(self._slots)
+        self._moves += [self._repeat_step] * 8 * bool(self._slots and words.keeps_state)
 
     def next(self) -> Probe | None:
         if not self._moves:
