@@ -42,11 +42,12 @@ class Chances:
         self._survey, self._watch, self._tree, self._path = survey, watch, tree, path
         self._named: dict[str, list[Symbol]] = defaultdict(list)
         files = self._files()
-        survey.sources[tree.code].load(file for file in files if not survey.is_test(file))
+        self._test_files = set(filter(survey.is_test, files))
+        survey.sources[tree.code].load(files - self._test_files)
         symbols = [symbol for file in files for symbol in self._symbols(file)]
         for symbol in symbols:
             self._named[symbol.name].append(symbol)
-        setting_up = [s for s in symbols if survey.is_test(s.path) and not _is_import(s)]
+        setting_up = [s for s in symbols if s.path in self._test_files and not _is_import(s)]
         self._of_module = self._reached([s for s in setting_up if not s.function])
 
     def of(self, test: str, features: list[int]) -> Chance:
@@ -93,7 +94,7 @@ class Chances:
             return used.path == user.path
         if not used.function:
             return True
-        is_helper = self._survey.is_test(used.path) and self._survey.is_test(user.path)
+        is_helper = {used.path, user.path} <= self._test_files
         return is_helper or (on_import and not used.owner and not user.function)
 
 
