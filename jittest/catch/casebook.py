@@ -132,15 +132,19 @@ class Casebook:
         """A target's further finding must be plain, and show something else for another cause."""
         assert lead.difference
         edit, gist = lead.edits[0], lead.difference.gist.in_brief
+        others = [p.difference for e, p in self.reported.items() if e is not edit and p.difference]
+        if _misses_a_name(lead) and any(other.now == lead.difference.now for other in others):
+            return False
         if not self.is_settled(edit.target):
             return len(_targets_of(lead)) <= _WIDEST_CAUSE or not self._overlaps(lead)
-        others = (p.difference for e, p in self.reported.items() if e is not edit)
-        is_repeat = any(other and other.gist.in_brief == gist for other in others)
+        is_repeat = any(other.gist.in_brief == gist for other in others)
         is_distinct = edit in self.reported or not self._overlaps(lead)
         return _is_plain(lead) and is_distinct and not is_repeat
 
     def _overlaps(self, lead: Lead | Proof) -> bool:
-        return any(not set(proof.edits).isdisjoint(lead.edits) for proof in self.reported.values())
+        """A call that lacks a name never gets as far as what the rest of its cause does."""
+        proofs = (p for p in self.reported.values() if _misses_a_name(p) <= _misses_a_name(lead))
+        return any(not set(proof.edits).isdisjoint(lead.edits) for proof in proofs)
 
     def close(self, lead: Lead, result: Proof | str | None) -> None:
         self._in_progress.discard(target := lead.edits[0].target)
@@ -161,19 +165,23 @@ class Casebook:
             if not self.is_settled(edit.target):
                 self.broken_tests.setdefault(edit.target, proof)
         elif self.is_open(edit) and self._adds_to_findings(proof):
-            self.reported[edit] = proof
-            cause = proof.edits if len(_targets_of(proof)) <= _WIDEST_CAUSE else [edit]
+            cause = proof.edits if len(_targets_of(proof)) <= _WIDEST_CAUSE else (edit,)
             self._covered.update(each.target for each in cause)
-            self._closed.update(cause if shows_behaviour(proof.difference, proof.edits) else [])
+            self.reported[edit] = proof
+            if shows_behaviour(proof.difference, proof.edits):
+                self._closed.update([edit] if _misses_a_name(proof) else cause)
         if self.reported or self.broken_tests:
             self.first_proof_at = self.first_proof_at or time.monotonic()
 
     def unproven(self) -> dict[Target, str]:
         """The targets without a finding for which there was a lead worth showing, and why."""
-        open_targets = (
-            t for t in self._explained_at if not self.is_settled(t) and t not in self.broken_tests
-        )
-        return {target: self._failures.get(target, "time ran out.") for target in open_targets}
+        waiting = {edit.target for edit in self._explained if self._provable(edit, True)}
+        waiting |= self._in_progress | self._failures.keys()
+        return {
+            target: self._failures.get(target, "time ran out.")
+            for target in self._explained_at
+            if target in waiting and not self.is_settled(target) and target not in self.broken_tests
+        }
 
     def findings(self, target: Target) -> list[Proof]:
         """A probe's test is the smaller, but a broken test of the project's own says more."""
@@ -216,6 +224,10 @@ def _is_plain(lead: Lead | Proof) -> bool:
     is_about_an_error = lead.assessment.rule is Rule.ERROR_CHANGED
     is_natural = lead.difference.probe.footing is Footing.KNOWN
     return is_natural and shows_behaviour(lead.difference, lead.edits) and not is_about_an_error
+
+
+def _misses_a_name(lead: Lead | Proof) -> bool:
+    return lead.assessment.rule is Rule.NAME_REMOVED
 
 
 def _targets_of(lead: Lead | Proof) -> set[Target]:

@@ -80,7 +80,7 @@ class Investigator:
             self._assessor.witnesses.ask(self._lane, cause.uncleared)
             if cause.edits and not is_set_order(difference, cause.edits):
                 assessment = self._assessor.assess(difference, cause.uncleared)
-                nearest = _nearest(cause.edits, difference.probe)
+                nearest = _nearest(cause.edits, difference)
                 explained.append(Lead(difference, tuple(nearest), assessment))
         return explained
 
@@ -242,11 +242,13 @@ def _resembles(found: Difference, wanted: Difference) -> bool:
     return is_echoed and found.is_familiar >= wanted.is_familiar
 
 
-def _nearest(cause: list[Edit], probe: Probe) -> list[Edit]:
-    """What acted on import cannot be told apart by undoing it, but the probe may name its class."""
+def _nearest(cause: list[Edit], difference: Difference) -> list[Edit]:
+    """An error may name the function that refused a call. What acted on import cannot be told
+    apart by undoing it, but the probe may name its class."""
     if any(edit.target.symbol.function for edit in cause):
-        return cause
-    words = set(re.findall(r"\w+", probe.text))
+        error = difference.now.message
+        return sorted(cause, key=lambda edit: f"{edit.target.symbol.qualified}() " not in error)
+    words = set(re.findall(r"\w+", difference.probe.text))
     named = [e for e in cause if (e.target.symbol.owner or e.target.symbol.name) in words]
     return named or cause
 

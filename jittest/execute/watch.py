@@ -56,6 +56,7 @@ class Watch:
             if (symbol := target.on(side)) and not symbol.function
         }
         self._gone = [e for e in self.reach if e.target.kind not in (Kind.MODIFIED, Kind.NEW)]
+        self._new = [e for e in self.reach if e.target.kind is Kind.NEW]
         self.acting_on_import: list[Edit] = []
         self.has_new_members = any(not target.base and target.symbol.owner for target in targets)
         self.changed_places = frozenset(self._edits_at)
@@ -77,8 +78,10 @@ class Watch:
         return list(dict.fromkeys(edit for place in at for edit in self._edits_at[place]))
 
     def suspects(self, places: set[Place], error: str) -> list[Edit]:
-        """The edits that ran or whose name is missed; failing those, any that acted on import."""
+        """The edits that ran, whose name is missed or that refused a call; failing those, any that
+        acted on import."""
         missed = [e for e in self._gone if e.target.base and f"'{e.target.base.name}'" in error]
+        missed += [e for e in self._new if f"{e.target.symbol.qualified}() " in error]
         return list(dict.fromkeys([*missed, *self.edits_run(places)])) or self.acting_on_import
 
     def note_import(self, places: set[Place]) -> None:

@@ -229,3 +229,28 @@ def test_one_built_in_error_for_another_on_input_of_the_wrong_kind_is_not_shown(
     new = old.replace("int(seconds)", "seconds").replace("< 0", "<= -1")
     repo.change({"ages.py": old, "tests/test_ages.py": test}, {"ages.py": new})
     assert search(repo, bare, probes=600)["findings"] == []
+
+
+def test_a_value_from_a_namesake_is_no_input_where_the_annotation_rules_it_out(repo, bare):
+    old = module(
+        """
+        class Headers:
+            def __init__(self, size: int = 0) -> None:
+                self.size = size
+
+            def get(self, name: str) -> int:
+                return self.size if name.lower() == "size" else 0
+
+        def send(headers: dict) -> int:
+            return len(headers)
+
+        def size(headers: Headers | None = None) -> int:
+            return 0 if headers is None else headers.get("size")
+        """
+    )
+    test = "from web import send\n\ndef test_send():\n    assert send(headers={'Size': 3})\n"
+    new = old.replace('get("size")', 'get("Size")')
+    repo.change({"web.py": old, "tests/test_web.py": test}, {"web.py": new})
+    result = search(repo, bare, probes=400)
+    assert result["findings"] == []
+    assert verdicts(result["dismissed"]) == {"size": "unnatural_input"}

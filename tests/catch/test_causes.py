@@ -93,3 +93,40 @@ def test_a_set_that_is_ordered_by_address_is_no_input_for_a_finding(repo, bare):
     repo.change({"pick.py": old, "tests/test_pick.py": test}, {"pick.py": new})
     result = search(repo, bare, probes=1)
     assert (result["findings"], result["targets"][0]["lines_run"]) == ([], 1)
+
+
+def test_a_lost_keyword_is_shown_once_and_hides_no_change_of_behaviour(repo, bare):
+    old = module(
+        """
+        def scaler(factor: int):
+            def scale(n, offset=0):
+                return n * factor + offset
+            return scale
+
+        def price(count: int) -> int:
+            return scaler(3)(count)
+
+        def double(n: int) -> int:
+            return n + n
+        """
+    )
+    as_class = module(
+        """
+        class scaler:
+            def __init__(self, factor: int):
+                self.factor = factor
+
+            def __call__(self, n):
+                return abs(n) * self.factor
+        """
+    )
+    new = as_class + old[old.index("\ndef price") :].replace("n + n", "2 * n")
+    repo.change(
+        {
+            "units.py": old,
+            "README.md": ">>> from units import scaler\n>>> scaler(2)(3, offset=1)\n7\n",
+        },
+        {"units.py": new},
+    )
+    findings = search(repo, bare, probes=1500)["findings"]
+    assert sorted(finding["verdict"] for finding in findings) == ["name_removed", "value_changed"]

@@ -39,6 +39,7 @@ _OTHER_KINDS = {
     "float('inf')": r"\b(is)?inf\b|isfinite",
     "10**30": r"OverflowError",
 }
+_PLAIN = ast.Constant | ast.List | ast.Tuple | ast.Set | ast.Dict
 _FORMS = {ast.List: "{}", ast.Tuple: "tuple({})", ast.Set: "set({})"}
 
 
@@ -96,7 +97,7 @@ class Expressions:
 
     def _other_value(self, role: Role) -> Replacement | None:
         parameter = self._parameter(role)
-        seen = self._values.seen_at((role.callee, role.where), role.where)
+        seen = self._values.seen_at((role.callee, role.where), role.where, meant_for=parameter)
         if parameter and (not seen or self._random.random() < 0.5):
             is_odd = bool(seen) and parameter.annotation is None
             return Replacement(self._values.for_parameter(parameter, self._words), is_odd)
@@ -211,6 +212,7 @@ class Expressions:
             function = (
                 f"{function.removesuffix(callee)}{other}" if self._is_method(other) else other
             )
+            return Replacement(f"{function}({', '.join(arguments)})", self._misfits(node, other))
         elif chance < 0.25 and len(node.args) > 1:
             arguments[:2] = arguments[1::-1]
             return Replacement(f"{function}({', '.join(arguments)})", is_odd=True)
@@ -221,6 +223,16 @@ class Expressions:
         else:
             return None
         return Replacement(f"{function}({', '.join(arguments)})")
+
+    def _misfits(self, call: ast.Call, callee: str) -> bool:
+        given: list[tuple[int | str, ast.expr]] = [*enumerate(call.args)]
+        given += [(keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg]
+        return any(
+            self._values.contradicts(ast.unparse(value), parameter)
+            for signature in self._values.api.signatures(callee)[:1]
+            for where, value in given
+            if isinstance(value, _PLAIN) and (parameter := signature.at(where))
+        )
 
     def _has_room(self, callee: str, position: int) -> bool:
         parameters = [p for s in self._values.api.signatures(callee) for p in s.parameters]
@@ -266,9 +278,7 @@ class Expressions:
 
 
 def _is_plain(node: ast.expr) -> bool:
-    return isinstance(
-        node, ast.Constant | ast.UnaryOp | ast.List | ast.Tuple | ast.Set | ast.Dict
-    ) and (not isinstance(node, ast.UnaryOp) or steps.is_literal(node))
+    return isinstance(node, _PLAIN) or (isinstance(node, ast.UnaryOp) and steps.is_literal(node))
 
 
 def _kind(node: ast.AST) -> type:

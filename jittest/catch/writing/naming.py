@@ -34,10 +34,14 @@ def _claim_about_value(difference: Difference) -> str:
     if re.fullmatch(r"'?\w{1,16}'?", was) and not difference.key.startswith("len("):
         return f"{gist.attribute} is {was}" if gist.attribute else f"gives {was}"
     if 0 < len(gist.lost) < 3:
-        return f"keeps {min(gist.lost)[:20]}"
+        return f"keeps {_most_telling(gist.lost)}"
     if 0 < len(gist.gained) < 3:
-        return f"adds no {min(gist.gained)[:20]}"
+        return f"adds no {_most_telling(gist.gained)}"
     return gist.attribute or "result"
+
+
+def _most_telling(words: frozenset[str]) -> str:
+    return max(sorted(words), key=len)[:20]
 
 
 def _conditions(difference: Difference, subject: Symbol) -> Iterator[str]:
