@@ -67,7 +67,7 @@ class Observer:
 
     def raised(self, error: BaseException) -> list[object]:
         """Name, module, ancestors, message, whether the project meant to raise it, and the
-        project's functions that it came through."""
+        project's functions that it came through, as NAME:FIRST_LINE."""
         kind = type(error)
         last = error.__traceback__
         through: set[str] = set()
@@ -76,7 +76,8 @@ class Observer:
             if _is_probe_code(last):
                 through.clear()
             elif self._is_project_code(last):
-                through.add(last.tb_frame.f_code.co_name)
+                function = last.tb_frame.f_code
+                through.add(f"{function.co_name}:{function.co_firstlineno}")
         code = last.tb_frame.f_code if last else None
         deliberate = self._is_ours(kind) or bool(
             last

@@ -1,5 +1,7 @@
 """Which proven differences are shown, and at which level."""
 
+import sys
+
 import pytest
 
 from tests.catch.changes import module, search, verdicts
@@ -254,3 +256,67 @@ def test_a_value_from_a_namesake_is_no_input_where_the_annotation_rules_it_out(r
     result = search(repo, bare, probes=400)
     assert result["findings"] == []
     assert verdicts(result["dismissed"]) == {"size": "unnatural_input"}
+
+
+def test_a_message_may_name_the_attribute_that_differs(repo, bare):
+    old = "class Route:\n    def __init__(self, host: str = ''):\n        self.subdomain = host\n"
+    other = "".join(f"\ndef step{n}() -> int:\n    return {n}\n" for n in range(3))
+    new = old.replace("= host", "= host or 'www'") + other.replace("return", "return 0 +")
+    repo.change({"web.py": old + other}, {"web.py": new}, "Never leave it without a subdomain")
+    result = search(repo, bare, probes=200)
+    assert (result["findings"], verdicts(result["dismissed"])) == (
+        [],
+        {"Route.__init__": "announced"},
+    )
+
+
+def test_a_message_may_excuse_a_crash_under_a_patch_that_the_change_has_outgrown(repo):
+    old = module(
+        """
+        import tempfile
+
+        Spool = tempfile.SpooledTemporaryFile
+
+        def stream(size: int) -> str:
+            if Spool is None:
+                return "memory"
+            return Spool.__name__[:size]
+        """
+    )
+    new = old.replace('    if Spool is None:\n        return "memory"\n', "")
+    test = module(
+        """
+        import forms
+
+        def test_stream(monkeypatch):
+            monkeypatch.setattr("forms.Spool", None)
+            assert forms.stream(3) == "memory"
+        """
+    )
+    repo.change(
+        {"forms.py": old, "tests/test_forms.py": test},
+        {"forms.py": new, "tests/test_forms.py": None},
+        "Always use a spool for the stream",
+    )
+    assert search(repo, sys.executable, probes=100)["findings"] == []
+
+
+def test_a_crash_in_a_namesake_of_the_edited_function_can_be_excused(repo, bare):
+    old = module(
+        """
+        class Shelf:
+            def add(self, count: int) -> int:
+                return count + 1
+
+        class Shop:
+            def add(self, count: int) -> int:
+                return 100 // (Shelf().add(abs(count)))
+        """
+    )
+    new = old.replace("count + 1", "count")
+    test = "from shop import *\n\ndef test_add():\n    assert Shop().add(4) == {}\n"
+    repo.change(
+        {"shop.py": old, "tests/test_shop.py": test.format(20)},
+        {"shop.py": new, "tests/test_shop.py": test.format(25)},
+    )
+    assert search(repo, bare, probes=300)["findings"] == []

@@ -1,6 +1,7 @@
 """Weighs a difference and its cause against what the change says that it means to do."""
 
 import ast
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -22,10 +23,8 @@ from jittest.core.result import Level
 from jittest.execute.watch import Watch
 
 _ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
-_ABOUT_SIZE = (
-    "OverflowError",
-    "MemoryError",
-)  # a value of a known kind can still be absurdly large
+_ABOUT_SIZE = ("OverflowError", "MemoryError")  # a known kind of value can be absurdly large
+_PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+\.)")
 
 
 class Assessor:
@@ -69,13 +68,17 @@ class Assessor:
 
     def _is_beyond_excuse(self, difference: Difference, cause: Sequence[Edit]) -> bool:
         """Nobody intends the edited code to crash on input that is known to be good, unless a test
-        expects it. A crash further on may only follow from an intended result."""
+        expects it. A crash further on may only follow from an intended result, and a patch may
+        only be out of date."""
         if symptom(difference) not in _ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
             return False
-        if (now := difference.now).text in _ABOUT_SIZE:
+        if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
         symbols = [edit.target.symbol for edit in cause]
-        is_its_own = any(s.name in now.through if s.function else now.through for s in symbols)
+        is_its_own = any(
+            f"{s.name}:{s.first_line}" in now.through if s.function else now.through
+            for s in symbols
+        )
         is_unexpected = is_its_own and not self.witnesses.expect(now.text)
         return now.form is not Form.RAISED or is_unexpected
 
@@ -129,7 +132,10 @@ def _is_gain(difference: Difference) -> bool:
 
 
 def _names_used(difference: Difference) -> list[str]:
-    step = difference.probe.steps[difference.step]
-    calls = [node for node in ast.walk(steps.tree(step)) if isinstance(node, ast.Call)]
+    """What the last step calls and passes by name, and the attribute that differs."""
+    nodes = list(ast.walk(steps.tree(difference.probe.steps[difference.step])))
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    called = [name for name in map(last_name, calls) if name not in steps.PROVIDED]
     keywords = [keyword.arg for call in calls for keyword in call.keywords if keyword.arg]
-    return [name for name in map(last_name, calls) if name not in steps.PROVIDED] + keywords
+    read = (node.attr for node in nodes if isinstance(node, ast.Attribute))
+    return [*called, *keywords, difference.gist.attribute or next(read, "")]

@@ -133,6 +133,7 @@ class Values:
         kind = type(ast.literal_eval(value)).__name__
         fitting = {"NoneType": ["None"], "int": ["int", "float"]}.get(kind, [kind])
         names = [last_name(each) or ast.unparse(each) for each in alternatives(annotation)]
+        names += ["None"] * (getattr(parameter.default, "value", 0) is None)
         return all(n not in fitting and (n in _PLAIN or self._is_concrete(n)) for n in names)
 
     def _is_concrete(self, name: str) -> bool:

@@ -112,7 +112,11 @@ class Expressions:
         expected = [f for f, sign in _OTHER_KINDS.items() if re.search(sign, self._words.edit_text)]
         if expected and self._random.random() < 0.5:
             form = self._random.choice(expected)
-        return Replacement(form.format(text), form not in expected)
+        text, parameter = form.format(text), self._parameter(slot.role)
+        is_ruled_out = (
+            parameter and not slot.role.is_nested and self._values.contradicts(text, parameter)
+        )
+        return Replacement(text, form not in expected or bool(is_ruled_out))
 
     def _conversions(self, step: Located, node: ast.expr) -> list[tuple[str, str]]:
         """The same content as another type, with the names under which code could expect it."""
@@ -169,6 +173,7 @@ class Expressions:
             new = Replacement(
                 step.source(like) if like else self._values.of_type("Any", self._words)
             )
+        has_text = isinstance(like, ast.Constant | None) and "'" in new.text
         options = [
             [],
             items[:at],
@@ -178,7 +183,7 @@ class Expressions:
             items + items[:at],
             [*items[:at], new.text, *items[at:]],
             [*items, new.text],
-            [*items, repr(self._words.word(self._random) or "a")] if "'" in new.text else items[:1],
+            [*items, repr(self._words.word(self._random) or "a")] if has_text else items[:1],
         ]
         return Replacement(display(_FORMS[type(node)], self._random.choice(options)))
 

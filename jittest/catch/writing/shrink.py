@@ -21,9 +21,10 @@ _SHORT_ENOUGH = 16  # characters of a string; below this, cutting only makes it 
 
 
 def shrink(difference: Difference, attempt: Attempt, until: float) -> Difference:
+    """The first cuts are the large ones, and are made however late it is."""
     tried = {difference.probe.steps}
     best = difference
-    while len(tried) < _MOST_ATTEMPTS and time.monotonic() < until:
+    while len(tried) == 1 or (len(tried) < _MOST_ATTEMPTS and time.monotonic() < until):
         smaller = (tuple(found) for found in _smaller(best) if _is_whole(found))
         batch = list(dict.fromkeys(islice((s for s in smaller if s not in tried), _AT_ONCE)))
         if not batch:
