@@ -320,3 +320,25 @@ def test_a_crash_in_a_namesake_of_the_edited_function_can_be_excused(repo, bare)
         {"shop.py": new, "tests/test_shop.py": test.format(25)},
     )
     assert search(repo, bare, probes=300)["findings"] == []
+
+
+def test_a_feature_may_add_to_a_repr_and_pickled_state_is_private(repo, bare):
+    old = module(
+        """
+        class Span:
+            def __init__(self, low: int = 1) -> None:
+                self.low = low
+
+            def __repr__(self) -> str:
+                return f"<Span from '{self.low}'>"
+
+            def __setstate__(self, state: dict) -> None:
+                self.low = state.get("low", 0)
+        """
+    )
+    new = old.replace("'>", "' open>").replace('.get("low", 0)', '["low"]')
+    test = "from spans import Span\n\ndef test_state():\n    Span().__setstate__({'low': 1})\n"
+    repo.change({"spans.py": old, "tests/test_spans.py": test}, {"spans.py": new}, "Add open spans")
+    result = search(repo, bare, probes=400)
+    assert result["findings"] == []
+    assert sorted(verdicts(result["dismissed"]).values()) == ["announced", "private_entry"]

@@ -128,7 +128,10 @@ def _is_gain(difference: Difference) -> bool:
     if was.form is Form.OBJECT:
         return was.text.endswith("Error")
     is_text = now.form is Form.VALUE and isinstance(was.value, str) and isinstance(now.value, str)
-    return is_text and " " in was.text and set(was.value.split()) < set(now.value.split())
+    if not (is_text and " " in was.text):
+        return False
+    old, new = (set(re.findall(r"\w+|\S", fact.value)) for fact in (was, now))
+    return old < new
 
 
 def _names_used(difference: Difference) -> list[str]:

@@ -17,7 +17,9 @@ from jittest.worker.observe import HOLE
 
 # Rejecting strange input is a feature, so here strange input is the right input.
 _ABOUT_REJECTION = (Rule.REJECTION_BECAME_CRASH, Rule.REJECTION_GONE)
-_SHOWS_INSIDES = re.compile(r"(vars|dir|hash|sys\.getsizeof)\(.*\)$|.*\.__dict__")
+_SHOWS_INSIDES = re.compile(
+    r"(vars|dir|hash|sys\.getsizeof)\(.*\)$|.*\.__(dict|[gs]etstate|reduce|reduce_ex)__"
+)
 _MISSING = re.compile(r"cannot import name|No module named|has no attribute|unexpected keyword")
 
 
