@@ -342,3 +342,13 @@ def test_a_feature_may_add_to_a_repr_and_pickled_state_is_private(repo, bare):
     result = search(repo, bare, probes=400)
     assert result["findings"] == []
     assert sorted(verdicts(result["dismissed"]).values()) == ["announced", "private_entry"]
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [("Drop support for None in size", {}), ("Make size count once", {"size": "new_crash"})],
+)
+def test_only_withdrawn_support_excuses_a_crash_on_good_input(repo, bare, message, shown):
+    old = "def size(items: list | None) -> int:\n    return len(items or [])\n"
+    repo.change({"sums.py": old}, {"sums.py": old.replace(" or []", "")}, message)
+    assert verdicts(search(repo, bare, probes=100)["findings"]) == shown

@@ -74,6 +74,8 @@ class Assessor:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
+        if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
+            return False
         symbols = [edit.target.symbol for edit in cause]
         is_its_own = any(
             f"{s.name}:{s.first_line}" in now.through if s.function else now.through

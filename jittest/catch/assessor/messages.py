@@ -41,6 +41,9 @@ _ALTERS = re.compile(
     r"|exclude|rename|revert|breaking)(s|e?d|ing)?\b",
     re.IGNORECASE,
 )
+_WITHDRAWS = re.compile(
+    r"\b(drop|remov)\w* (\w+ ){0,3}support|no longer (be )?(support|accept|allow)", re.IGNORECASE
+)
 
 
 class Claim(Enum):
@@ -56,6 +59,10 @@ class Claim(Enum):
 class Statement:
     text: str
     claim: Claim
+
+    @property
+    def withdraws_support(self) -> bool:
+        return bool(_WITHDRAWS.search(self.text))
 
     @property
     def quoted(self) -> str:
