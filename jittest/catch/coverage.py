@@ -106,8 +106,7 @@ def _why_unreached(target: Target, search: Search, watch: Watch, stage: Stage) -
     if stage is Stage.REPORTED:
         return "the search of it ended with its finding"
     if hazard := search.account.hazards.get(target):
-        is_denial = hazard.startswith(("read ", "write ", "network "))
-        return advice([hazard]) if is_denial else f"it {hazard}, which no written test may do"
+        return _about_hazard(hazard)
     if any(
         not search.explorer.corpus.places.isdisjoint(watch.reach[e].inside) for e in target.edits
     ):
@@ -115,3 +114,13 @@ def _why_unreached(target: Target, search: Search, watch: Watch, stage: Stage) -
     if not all(map(str.isidentifier, basename(target.symbol.path).split(".")[:-1])):
         return "no test reached it, and no import statement can name its file"
     return "no test or made-up call reached it"
+
+
+def _about_hazard(hazard: str) -> str:
+    """A probe may have made up the port or the relative path, so neither is worth opening."""
+    if hazard.startswith(("read /", "write /")):
+        return advice([hazard])
+    if hazard.startswith("network "):
+        return advice(["network"])
+    doing = "writes in the checkout" if hazard.startswith("write ") else hazard
+    return f"it {doing}, which no written test may do"

@@ -26,7 +26,7 @@ from jittest.catch.writing.shrink import shrink
 from jittest.change.sources import Side
 from jittest.change.targets import Edit
 from jittest.core.result import Json, finding_id
-from jittest.execute.bench import BASE, HEAD, HEAD_WITH_OLD_TESTS
+from jittest.execute.bench import BASE, HEAD
 from jittest.execute.lanes import Lane
 from jittest.execute.oracle import Judgement, Trial, Verdict, judge
 from jittest.execute.runs import Status, run_patched
@@ -153,10 +153,8 @@ class Investigator:
             return
         probes = [lead.difference.probe for lead in leads]
         limit = _limit([lead.difference for lead in leads])
-        base, head = (
-            self._prober.observe(self._lane, tree, probes, limit, seed=1)
-            for tree in (BASE, self._prober.head_with_same_support)
-        )
+        trees = BASE, self._lane.head_with_old_tests if self._prober.is_support_changed else HEAD
+        base, head = (self._prober.observe(self._lane, t, probes, limit, seed=1) for t in trees)
         for lead, on_base, on_head in zip(leads, base, head, strict=False):
             found = lead.difference
             if (found.shown_by(on_base), found.shown_by(on_head)) == (found.was, found.now):
@@ -186,7 +184,7 @@ class Investigator:
                 yield Effect.NONE if fact == difference.now else Effect.ALTERS
 
     def _undo_under_test(self, test: Traced, patches: Sequence[Json], _: list[str]) -> list[Effect]:
-        with self._lane.fork(HEAD_WITH_OLD_TESTS) as worker:
+        with self._lane.fork(self._lane.head_with_old_tests) as worker:
             (run,) = run_patched(worker, [test.id], patches)
         is_as_before = test.on_other_side and run.error == test.on_other_side.error
         return [Effect.CURES if run.passed else Effect.NONE if is_as_before else Effect.ALTERS]

@@ -39,10 +39,9 @@ class Prober:
         self._bench, self._reads = bench, attributes_read
         self._warm_ups: dict[tuple[str, str], None] = {}  # a folder, and one step to run in it
         self._lock = threading.Lock()
-        is_support_changed = any(
+        self.is_support_changed = any(
             file.old_path and not is_test_module(file.path) for file in bench.survey.test_files
         )
-        self.head_with_same_support = HEAD_WITH_OLD_TESTS if is_support_changed else HEAD
 
     def prepare_for(self, probes: Sequence[Probe]) -> None:
         """Once for each first probe; its variations need the same."""
@@ -66,7 +65,7 @@ class Prober:
         used = (steps.assigned_name(step) for place, step in self._warm_ups if place == folder)
         fixtures = ", ".join(dict.fromkeys(filter(None, used)))
         source = f"def test_host():\n    pass\n\n\ndef test_needs({fixtures}):\n    pass\n"
-        for tree in {self.head_with_same_support, BASE, HEAD}:
+        for tree in (BASE, HEAD, *[HEAD_WITH_OLD_TESTS] * self.is_support_changed):
             checkout.lay_over(self._bench.folder(tree), {join(folder, HOST_FILE): source.encode()})
 
     def compare(

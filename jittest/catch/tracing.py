@@ -14,7 +14,7 @@ from jittest.change.survey import Survey
 from jittest.change.symbols import Symbol
 from jittest.change.users import used_as
 from jittest.core.errors import CannotCheck
-from jittest.execute.bench import BASE, BASE_WITH_NEW_TESTS, HEAD, HEAD_WITH_OLD_TESTS, Tree
+from jittest.execute.bench import BASE, BASE_WITH_NEW_TESTS, HEAD, Tree
 from jittest.execute.lanes import Lane
 from jittest.execute.runs import Run, collect, run_together
 from jittest.execute.watch import Place, places_of
@@ -107,7 +107,9 @@ class Tracer:
     def trace(self) -> FileTrace:
         trace, edited = self._trace, is_edited(self._survey, self._path)
         trace.passing = self._passing(BASE, lambda _: True)
-        trace.broken = self._failing(HEAD_WITH_OLD_TESTS if edited else HEAD, trace.passing)
+        if compared := self._at_the_change(trace.passing):
+            head = self._lane.head_with_old_tests if edited else HEAD
+            trace.broken = self._failing(head, compared)
         on_head = (test.on_other_side for test in trace.passing)
         trace.routine.update(*(run.features for run in on_head if run and run.passed))
         if edited:
@@ -115,7 +117,9 @@ class Tracer:
             # Cases that are numbered from a data file move when one is added, so no id can tell.
             as_before = set() if _has_new_data(self._survey) else as_before
             new = self._passing(HEAD, lambda test: test not in as_before or self._is_edited(test))
-            trace.witnesses = self._failing(BASE_WITH_NEW_TESTS, new)
+            trace.witnesses = self._at_the_change(new)
+            if trace.witnesses and self._lane.can_start(BASE_WITH_NEW_TESTS):
+                trace.witnesses = self._failing(BASE_WITH_NEW_TESTS, trace.witnesses)
             trace.passing = trace.passing + new
         return trace
 
@@ -147,11 +151,11 @@ class Tracer:
                     test.case = Case(test.id, tree.tests, **facts)
         return near
 
-    def _failing(self, tree: Tree, tests: list[Traced]) -> list[Traced]:
+    def _at_the_change(self, tests: list[Traced]) -> list[Traced]:
         watch = self._lane.bench.watch
-        tests = [t for t in tests if self._keep_all or watch.ran_changed_code(t.places)]
-        if not tests:
-            return []
+        return [t for t in tests if self._keep_all or watch.ran_changed_code(t.places)]
+
+    def _failing(self, tree: Tree, tests: list[Traced]) -> list[Traced]:
         with self._lane.fork(tree) as worker:
             collection = collect(worker, [self._path])
             present = [test for test in tests if not collection.instead_of(test.id)]

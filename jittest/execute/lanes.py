@@ -11,7 +11,7 @@ from typing import TypeVar
 from jittest.core.errors import CannotCheck
 from jittest.core.result import Json
 from jittest.core.text import shorten
-from jittest.execute.bench import Bench, Tree
+from jittest.execute.bench import HEAD, HEAD_WITH_OLD_TESTS, Bench, Tree
 from jittest.execute.denials import advice, advice_from_error
 from jittest.execute.worker import Worker, WorkerDied
 
@@ -29,6 +29,7 @@ class Lane:
         self.loaded: dict[Tree, dict[str, Json]] = {}  # the import of each changed module
         self._workers: dict[Tree, Worker] = {}
         self._starting: dict[Tree, Worker] = {}
+        self._unable_to_start: set[Tree] = set()
         self._preloaded: dict[Worker, set[str]] = {}
         self._prepared: dict[Worker, object] = {}
 
@@ -43,6 +44,20 @@ class Lane:
         self.warm(*trees)
         for tree in trees:
             self._worker(tree)
+
+    def can_start(self, tree: Tree) -> bool:
+        """One side's conftest may import a name that only its own side has."""
+        if tree not in self._unable_to_start:
+            try:
+                self._worker(tree)
+            except CannotCheck:
+                self._unable_to_start.add(tree)
+        return tree not in self._unable_to_start
+
+    @property
+    def head_with_old_tests(self) -> Tree:
+        """Failing that, with its own."""
+        return HEAD_WITH_OLD_TESTS if self.can_start(HEAD_WITH_OLD_TESTS) else HEAD
 
     @contextmanager
     def fork(self, tree: Tree) -> Iterator[Worker]:

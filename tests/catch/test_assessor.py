@@ -352,3 +352,22 @@ def test_only_withdrawn_support_excuses_a_crash_on_good_input(repo, bare, messag
     old = "def size(items: list | None) -> int:\n    return len(items or [])\n"
     repo.change({"sums.py": old}, {"sums.py": old.replace(" or []", "")}, message)
     assert verdicts(search(repo, bare, probes=100)["findings"]) == shown
+
+
+def test_conftests_that_import_a_name_of_their_own_side_do_not_stop_the_search(repo):
+    conftest = "from bank import {}\n"
+    repo.change(
+        {
+            "bank.py": module("OLD = 1", FEE, TAX),
+            "tests/conftest.py": conftest.format("OLD as _"),
+            "tests/test_fee.py": FEE_TEST.format(10),
+        },
+        {
+            "bank.py": module("NEW = 1", FEE.replace("10", "20"), TAX.replace("5", "4")),
+            "tests/conftest.py": conftest.format("NEW as _"),
+            "tests/test_fee.py": FEE_TEST.format(5),
+        },
+    )
+    result = search(repo, sys.executable, probes=200)
+    assert verdicts(result["findings"])["tax"] == "value_changed"
+    assert verdicts(result["dismissed"])["fee"] == "stated_by_a_test"

@@ -241,3 +241,10 @@ def test_state_that_now_outlives_a_call(repo, bare):
     repo.change({"shop.py": old}, {"shop.py": new})
     symbols = prove(repo, search(repo, bare))
     assert {symbol.partition(".")[0] for symbol in symbols} == {"Basket", "tagged"}
+
+
+def test_a_port_that_a_probe_made_up_is_not_advised(repo, bare):
+    old = "import socket\n\ndef ping(port: int):\n    socket.getaddrinfo('localhost', port)\n"
+    old += "    return 1\n"
+    repo.change({"net.py": old}, {"net.py": old.replace("return 1", "return 2")})
+    assert "--allow-ports PORT" in search(repo, bare, probes=50)["targets"][0]["why"]
