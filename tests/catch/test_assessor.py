@@ -371,3 +371,25 @@ def test_conftests_that_import_a_name_of_their_own_side_do_not_stop_the_search(r
     result = search(repo, sys.executable, probes=200)
     assert verdicts(result["findings"])["tax"] == "value_changed"
     assert verdicts(result["dismissed"])["fee"] == "stated_by_a_test"
+
+
+def test_a_shuffled_record_and_a_guess_at_a_foreign_class_are_no_input(repo, bare):
+    old = module(
+        """
+        from __future__ import annotations
+
+        def address(server: tuple[str, int]) -> str:
+            return ":".join(map(str, server))
+
+        def count(environ: WSGIEnvironment) -> int:
+            return sum(1 for _ in environ)
+        """
+    )
+    new = old.replace("in environ", "in environ.items()").replace(
+        '    return ":"', '    ":" in (*server, "")[0]\n    return ":"'
+    )
+    test = "from web import address\n\ndef test_it():\n    assert address(('spam', 80))\n"
+    repo.change({"web.py": old, "tests/test_web.py": test}, {"web.py": new})
+    result = search(repo, bare, probes=400)
+    assert result["findings"] == []
+    assert all(target["lines_run"] for target in result["targets"])

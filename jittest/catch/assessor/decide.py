@@ -40,8 +40,10 @@ class Assessor:
         if not self._is_beyond_excuse(difference, cause):
             if excuse := self._excuse(difference, cause):
                 return excuse
-        if rule in (Rule.VALUE_CHANGED, Rule.ERROR_CHANGED) and is_wording(difference, cause):
-            return Assessment(Rule.WORDING)
+        if rule in (Rule.VALUE_CHANGED, Rule.ERROR_CHANGED):
+            is_repr = all(edit.target.symbol.name == "__repr__" for edit in cause)
+            if is_wording(difference, cause) or (is_repr and _is_gain(difference)):
+                return Assessment(Rule.WORDING)
         if RULINGS[rule].level is Level.FLAG and self.messages.promise_no_change:
             return Assessment(Rule.REFACTOR_CHANGED_BEHAVIOUR)
         return Assessment(rule)

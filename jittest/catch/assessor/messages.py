@@ -91,7 +91,7 @@ class Messages:
             for statement in self._statements
             # Its class or module will do, unless the words single out other changed code.
             if names & _words(statement.text)
-            or (surroundings & _words(statement.text) and not self._names_a_target(statement))
+            or (surroundings & _words(statement.text) and self._is_general(statement))
         ]
         return naming + self._docstring_of(target)
 
@@ -117,6 +117,9 @@ class Messages:
 
     def mention(self, name: str) -> bool:
         return any(name in statement.text for statement in self._statements)
+
+    def _is_general(self, statement: Statement) -> bool:
+        return statement.withdraws_support or not self._names_a_target(statement)
 
     def _names_a_target(self, statement: Statement) -> bool:
         return not self._target_names.isdisjoint(_words(statement.text))

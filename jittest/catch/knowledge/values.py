@@ -244,7 +244,11 @@ class Values:
             if isinstance(alias.node, ast.Assign) and last_name(alias.node.value) != "TypeVar":
                 return self.of_type(alias.node.value, words, depth + 1)
         self._note(is_guess=True)
-        return self.seen_at((name,)) or self.of_type(choose(_ANYTHING), words, depth + 1)
+        if seen := self.seen_at((name,)):
+            return seen
+        takes_anything = name in ("", "Any", "object", "Hashable") or self.api.definitions(name)
+        self._note(not takes_anything, Footing.BLIND)  # a class from elsewhere
+        return self.of_type(choose(_ANYTHING), words, depth + 1)
 
     def _collection(self, kind: str, parts: list[ast.expr], words: Vocabulary, depth: int) -> str:
         size = self.random.choice([0, 1, 2, 2, 3, 3, 5])

@@ -185,7 +185,11 @@ class Expressions:
             [*items, new.text],
             [*items, repr(self._words.word(self._random) or "a")] if has_text else items[:1],
         ]
-        return Replacement(display(_FORMS[type(node)], self._random.choice(options)))
+        chosen = self._random.choice(options)
+        fields = filter(steps.is_literal, node.elts) if isinstance(node, ast.Tuple) else ()
+        is_record = len({type(ast.literal_eval(field)) for field in fields} - {type(None)}) > 1
+        is_shifted = chosen[: len(items)] != items[: len(chosen)]
+        return Replacement(display(_FORMS[type(node)], chosen), is_record and is_shifted)
 
     def _dict(self, step: Located, node: ast.Dict) -> Replacement:
         pairs = zip(node.keys, node.values, strict=True)
