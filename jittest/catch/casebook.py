@@ -143,7 +143,9 @@ class Casebook:
 
     def _overlaps(self, lead: Lead | Proof) -> bool:
         """A call that lacks a name never gets as far as what the rest of its cause does."""
-        proofs = (p for p in self.reported.values() if _misses_a_name(p) <= _misses_a_name(lead))
+        proofs = (
+            p for p in self.reported.values() if _misses_a_name(lead) or not _misses_a_name(p)
+        )
         return any(not set(proof.edits).isdisjoint(lead.edits) for proof in proofs)
 
     def close(self, lead: Lead, result: Proof | str | None) -> None:

@@ -65,7 +65,7 @@ class Prober:
         used = (steps.assigned_name(step) for place, step in self._warm_ups if place == folder)
         fixtures = ", ".join(dict.fromkeys(filter(None, used)))
         source = f"def test_host():\n    pass\n\n\ndef test_needs({fixtures}):\n    pass\n"
-        for tree in (BASE, HEAD, *[HEAD_WITH_OLD_TESTS] * self.is_support_changed):
+        for tree in {BASE, HEAD, HEAD_WITH_OLD_TESTS if self.is_support_changed else HEAD}:
             checkout.lay_over(self._bench.folder(tree), {join(folder, HOST_FILE): source.encode()})
 
     def compare(

@@ -132,10 +132,11 @@ def _is_gain(difference: Difference) -> bool:
     if was.form is Form.OBJECT:
         return was.text.endswith("Error")
     is_text = now.form is Form.VALUE and isinstance(was.value, str) and isinstance(now.value, str)
-    if not (is_text and " " in was.text):
-        return False
-    old, new = (set(re.findall(r"\w+|\S", fact.value)) for fact in (was, now))
-    return old < new
+    return is_text and " " in was.text and _tokens(was.value) < _tokens(now.value)
+
+
+def _tokens(text: str) -> set[str]:
+    return set(re.findall(r"\w+|\S", text))
 
 
 def _names_used(difference: Difference) -> list[str]:

@@ -92,7 +92,7 @@ COLLECTIONS = {
 }
 _MAPPINGS = ("dict", "mapping", "mutablemapping", "ordereddict", "defaultdict")
 _ANYTHING = ("int", "int", "str", "str", "float", "list", "bool", "None")
-_PLAIN = ("None", "bool", "int", "float", "str", "bytes", "list", "tuple", "set", "dict")
+_BUILT_IN = ("None", "bool", "int", "float", "str", "bytes", "list", "tuple", "set", "dict")
 _DEEPEST = 4
 _NAME_OR_STRING = re.compile(
     r"""b?'(?:\\.|[^'\\])*'|b?"(?:\\.|[^"\\])*"|(?<![.\w])([^\W\d]\w*)\b(?!=[^=])"""
@@ -134,7 +134,7 @@ class Values:
         fitting = {"NoneType": ["None"], "int": ["int", "float"]}.get(kind, [kind])
         names = [last_name(each) or ast.unparse(each) for each in alternatives(annotation)]
         names += ["None"] * (getattr(parameter.default, "value", 0) is None)
-        return all(n not in fitting and (n in _PLAIN or self._is_concrete(n)) for n in names)
+        return all(n not in fitting and (n in _BUILT_IN or self._is_concrete(n)) for n in names)
 
     def _is_concrete(self, name: str) -> bool:
         """A class that no literal can stand in for, as a dict can for a TypedDict."""

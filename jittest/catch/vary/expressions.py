@@ -39,7 +39,7 @@ _OTHER_KINDS = {
     "float('inf')": r"\b(is)?inf\b|isfinite",
     "10**30": r"OverflowError",
 }
-_PLAIN = ast.Constant | ast.List | ast.Tuple | ast.Set | ast.Dict
+_DISPLAY = ast.Constant | ast.List | ast.Tuple | ast.Set | ast.Dict
 _FORMS = {ast.List: "{}", ast.Tuple: "tuple({})", ast.Set: "set({})"}
 
 
@@ -240,7 +240,7 @@ class Expressions:
             self._values.contradicts(ast.unparse(value), parameter)
             for signature in self._values.api.signatures(callee)[:1]
             for where, value in given
-            if isinstance(value, _PLAIN) and (parameter := signature.at(where))
+            if isinstance(value, _DISPLAY) and (parameter := signature.at(where))
         )
 
     def _has_room(self, callee: str, position: int) -> bool:
@@ -287,7 +287,7 @@ class Expressions:
 
 
 def _is_plain(node: ast.expr) -> bool:
-    return isinstance(node, _PLAIN) or (isinstance(node, ast.UnaryOp) and steps.is_literal(node))
+    return isinstance(node, _DISPLAY) or (isinstance(node, ast.UnaryOp) and steps.is_literal(node))
 
 
 def _kind(node: ast.AST) -> type:
