@@ -41,7 +41,9 @@ def _handle_errors(name: str, arguments: list[str]) -> int:
     signal.signal(signal.SIGHUP, signal.default_int_handler)
     warnings.simplefilter("ignore", SyntaxWarning)  # about the project's code, which we parse
     gc.set_threshold(50_000)  # syntax trees are many small objects, none of them garbage
-    sys.setrecursionlimit(5_000)  # each elif is a level of its tree, and takes six frames to copy
+    sys.setrecursionlimit(
+        5_000
+    )  # each elif is a level of its tree, and takes several frames to walk
     if isinstance(sys.stdout, io.TextIOWrapper):  # a project's text may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -20,7 +20,7 @@ from tests.support.command import ROOT
 from tests.support.repository import Repo
 
 PEER = "jittest==0.4.1"
-REPEATS = 5
+REPEATS = 9
 SMALL = "def floor(price):\n    return {}\n"
 # Each case's import, an assertion that its change breaks, and one that it does not. N is 1 to 20.
 CASES = {

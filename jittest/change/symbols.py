@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import pickle
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ _BLIND_TO_ANNOTATIONS = frozenset(
     {"property", "setter", "deleter", "staticmethod", "classmethod", "abstractmethod", "override"}
     | {"cache", "lru_cache", "cached_property", "contextmanager", "wraps", "final"}
 )
+_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _METADATA = frozenset(
     {"__all__", "__version__", "__version_info__", "__author__", "__copyright__", "__license__"}
 )
@@ -55,7 +57,8 @@ class Symbol:
 
     @cached_property
     def normal_nodes(self) -> list[ast.stmt]:
-        return [_Normaliser(bool(self.owner)).visit(copy.deepcopy(node)) for node in self.nodes]
+        copies = pickle.loads(pickle.dumps(self.nodes))  # far quicker than deepcopy
+        return [_Normaliser(bool(self.owner)).visit(node) for node in copies]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -219,4 +222,7 @@ def _rows(node: ast.stmt) -> list[Row]:
 
 
 def _statements(node: ast.AST) -> list[ast.stmt | ast.ExceptHandler]:
-    return [found for found in ast.walk(node) if isinstance(found, ast.stmt | ast.ExceptHandler)]
+    nodes = [node]
+    for parent in nodes:
+        nodes += (child for part in _BLOCKS for child in getattr(parent, part, ()))
+    return [found for found in nodes if isinstance(found, ast.stmt | ast.ExceptHandler)]

@@ -16,8 +16,8 @@ Round = dict[Side, dict[str, Run]]  # by test
 
 
 class NewInterpreters:
-    """Both start at once, and take turns in the folder. Head's turn begins now. Base imports only
-    the test framework until head has ended and its files are gone."""
+    """Both start at once, and take turns in the folder. Base imports only the test framework until
+    head has ended and its files are gone."""
 
     def __init__(self, bench: Bench, trial: Trial, number: int = 1) -> None:
         self._bench, self._trial, self._number = bench, trial, number
@@ -26,11 +26,18 @@ class NewInterpreters:
         self._workers = {
             tree: bench.launch(self._folder, hash_seed=number) for tree in (self._head, self._base)
         }
-        self._move_in(self._head)
+        self._has_begun = False
+
+    def begin(self) -> None:
+        """Head's turn, as far as it goes before the tests are known."""
+        if not self._has_begun:
+            self._has_begun = True
+            self._move_in(self._head)
 
     def run(self, judgements: list[Judgement]) -> Round:
         """This uses the interpreters up."""
         groups = _groups(judgements)
+        self.begin()
         on_head = self._take_turn(self._head, groups)
         self._move_in(self._base)
         return {Side.HEAD: on_head, Side.BASE: self._take_turn(self._base, groups)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
-from jittest.change.symbols import Symbol
+from jittest.change.symbols import Symbol, first_line_of
 from jittest.change.targets import Edit, Kind, Target
 from jittest.change.users import direct_users, functions_using
 from jittest.core.result import Json
@@ -64,10 +64,16 @@ class Watch:
     def for_worker(self, side: Side) -> list[Json]:
         return [
             {name: sorted(v) if isinstance(v, set) else v for name, v in vars(file).items()}
-            | {"path": path}
+            | {"path": path, "parts": self._parts(side, path, file.functions)}
             for (file_side, path), file in self._files.items()
             if file_side is side
         ]
+
+    def _parts(self, side: Side, path: str, lines: set[int]) -> list[tuple[int, int]]:
+        """The first and last line of each top-level statement that holds one of these."""
+        statements = self._survey.sources[side].module_or_empty(path).body
+        spans = ((first_line_of(node), node.end_lineno or 0) for node in statements)
+        return [(first, last) for first, last in spans if any(first <= n <= last for n in lines)]
 
     def place(self, side: Side, path: str, line: int) -> Place:
         """Line 0 is the import of the file."""

@@ -11,11 +11,12 @@ from jittest.execute.trial import Judgement, Trial
 class EarlyRound:
     def __init__(self, bench: Bench, trial: Trial, lanes: Lanes) -> None:
         self._bench, self._trial, self._lanes = bench, trial, lanes
-        self._unused: NewInterpreters | None = None
+        self._unused = NewInterpreters(bench, trial) if trial.has_spare_core else None
         self._under_way: dict[frozenset[str], Future[Round]] = {}
 
-    def launch(self) -> None:
-        self._unused = NewInterpreters(self._bench, self._trial)
+    def begin(self) -> None:
+        if self._unused:
+            self._unused.begin()
 
     def foresee(self, claims: list[Judgement]) -> None:
         if claims and (interpreters := self._unused):

@@ -47,10 +47,10 @@ class Trials:
         self._judged = {path: list(map(Judgement, names)) for path, names in self._names.items()}
 
     def judge(self) -> list[Judgement]:
-        guarded = guarded_test_files(self._bench.survey)
-        checkout.lay_over(self._bench.folder(BASE_WITH_NEW_TESTS), guarded)
         with self._progress, Lanes(self._bench) as lanes:
             early = EarlyRound(self._bench, self._trial, lanes)
+            guarded = guarded_test_files(self._bench.survey)
+            checkout.lay_over(self._bench.folder(BASE_WITH_NEW_TESTS), guarded)
             with self._until_the_deadline():
                 self._share_out(lanes, early)
             judgements = [each for judged in self._judged.values() for each in judged]
@@ -74,7 +74,7 @@ class Trials:
     def _lead(self, early: EarlyRound, lane: Lane) -> None:
         if self._trial.has_spare_core:
             lane.wait_until_warm(*TREES)  # or the new interpreters would compile what these have
-            early.launch()
+            early.begin()
             if len(self._waiting) == 1:  # then one hearing knows every claim
                 self._trial = replace(self._trial, foresee=early.foresee)
         self._work(lane)

@@ -8,6 +8,7 @@ from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from typing import Any
 
+from . import recorder
 from .bytecode import Bytecode
 from .instrument import instrumented
 
@@ -47,9 +48,12 @@ class Compiler:
             make = partial(plain, loader, source, path, *rest, **options)
             if not isinstance(source, bytes) or not isinstance(path, str):
                 return make()
-            if watch := self._watched.get(path):
-                make = partial(instrumented, source, path, watch)
-            return bytecode.code(source + repr(watch).encode(), path, make)
+            code = bytecode.code(source, path, make)
+            if not (watch := self._watched.get(path)):
+                return code
+            recorder.features.add(watch["number"] << recorder.FILE_SHIFT)  # its line 0: the import
+            rewrite = partial(instrumented, code, source, watch)
+            return bytecode.code(source + repr(watch).encode(), path, rewrite)
 
         SourceFileLoader.source_to_code = to_code  # type: ignore[method-assign, assignment]
 

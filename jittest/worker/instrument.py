@@ -5,29 +5,44 @@ inside a line.
 """
 
 from __future__ import annotations
+import __future__
 
 import ast
+import re
 from collections import Counter
+from importlib.util import decode_source
 from types import CodeType
-from typing import Any, Union
+from typing import Any
 
 from .recorder import FILE_SHIFT, HIT, LINE_SHIFT, PLACE_SHIFT, RESULT, VALUE
-
-Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 
 _VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.Compare)
 _LEFT_ALONE = ("annotation", "returns", "pattern", "decorator_list", "type_params", "target")
 _BLOCKS = ("body", "orelse", "finalbody")
 
 
-def instrumented(source: bytes, path: str, watch: dict[str, Any]) -> CodeType:
-    """`watch` has the file's `number`, the first lines of its `functions` to follow and of the
+def instrumented(plain: CodeType, source: bytes, watch: dict[str, Any]) -> CodeType:
+    """`plain` with its watched definitions replaced. A syntax tree is slow to build, so it is built
+    only of the `parts`: the first and last line of each top-level statement that holds one.
+
+    `watch` also has the file's `number`, the first lines of its `functions` to follow and of the
     `targets` among them, and the lines in `focus`, where every value is recorded."""
-    module = ast.parse(source, path)
-    rewriter = _Rewriter(watch)
-    rewriter.find_functions(module)
-    rewriter.mark(module, 0)
-    return compile(module, path, "exec", dont_inherit=True)
+    lines = decode_source(source).split("\n")
+    wanted = {number for first, last in watch["parts"] for number in range(first, last + 1)}
+    text = "\n".join(line * (number in wanted) for number, line in enumerate(lines, 1))
+    module = ast.parse(text, plain.co_filename)
+    _Rewriter(watch).find_functions(module)
+    flags = plain.co_flags & __future__.annotations.compiler_flag
+    parts = compile(module, plain.co_filename, "exec", flags, dont_inherit=True)
+    rewritten = {_definition(each): each for each in parts.co_consts if _definition(each)}
+    return plain.replace(co_consts=tuple(rewritten.get(_definition(c), c) for c in plain.co_consts))
+
+
+def _definition(constant: object) -> tuple[str, int] | None:
+    """Not a lambda or a comprehension, of which one line can have several."""
+    if isinstance(constant, CodeType) and not re.fullmatch(r"<\w+>", constant.co_name):
+        return constant.co_name, constant.co_firstlineno
+    return None
 
 
 class _Rewriter:
@@ -48,13 +63,6 @@ class _Rewriter:
             elif not isinstance(child, ast.expr):
                 self.find_functions(child)
 
-    def mark(self, node: ast.Module | Function, line: int) -> None:
-        """Report entry: after the docstring and any __future__ imports, which must come first."""
-        position = 0 if ast.get_docstring(node, clean=False) is None else 1
-        while getattr([*node.body, None][position], "module", None) == "__future__":
-            position += 1
-        node.body.insert(position, self._hit(line))
-
     def _statement(self, node: ast.AST) -> None:
         line = getattr(node, "lineno", self._line)
         for name, child in ast.iter_fields(node):
@@ -67,7 +75,8 @@ class _Rewriter:
             elif not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
                 self._field(node, name, child, line in self._focus)
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
-            self.mark(node, line)
+            after_docstring = ast.get_docstring(node, clean=False) is not None
+            node.body.insert(after_docstring, self._hit(line))
         elif isinstance(node, ast.Return) and node.value and self._in_target:
             node.value = _call(RESULT, node.value.lineno, node.value)
 
@@ -104,7 +113,7 @@ class _Rewriter:
         return _call(VALUE, node.lineno, place, node)
 
     def _hit(self, line: int) -> ast.stmt:
-        call = _call(HIT, line or 1, self._feature(line))
+        call = _call(HIT, line, self._feature(line))
         return ast.copy_location(ast.Expr(call), call)
 
     def _feature(self, line: int) -> int:

@@ -67,6 +67,7 @@ class PytestRunner:
         self._outcome = {"status": "skipped"}
         # Nobody reads pytest's account of a failure, which costs a parse of each file in it.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
+        item.location = (item.nodeid, 0, item.name)  # nor where it is, which is slow to find
         self._session._setupstate.teardown_exact(item.parent)
         # Naming the parent as what comes next keeps the fixtures of wider scope alive.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
