@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -31,6 +32,7 @@ from _jittest_worker.server import main
 main()
 """
 _POLL = 0.25
+_STATUS = re.compile(rb'\{"(ready|process|ended|modules)": .*\}')
 
 
 def cache_worker_code() -> None:
@@ -176,7 +178,7 @@ class Worker:
         was_stuck = line is None
         if was_stuck and self._kill_fork():
             line = self._line(10)
-        if not line:
+        if not line or not _STATUS.fullmatch(line):  # project code may have written there too
             self.kill()
             self.is_alive = False
             raise WorkerDied(None if was_stuck else 1)

@@ -8,6 +8,7 @@ loses only the item that caused it. One status line on stdout ends the request.
 
 from __future__ import annotations
 
+import fcntl
 import gc
 import os
 import select
@@ -26,9 +27,11 @@ from .scratch import Snapshot
 
 class Server:
     def __init__(self) -> None:
-        self._requests = os.fdopen(os.dup(0), "rb")
-        self._status = os.dup(1)
+        self._requests = os.fdopen(_out_of_reach(0), "rb")
+        self._status = _out_of_reach(1)
         self.config = self.receive()
+        self._spool = _out_of_reach(self.config["spool"])
+        os.close(self.config["spool"])
         self._depth = 0
         self._scratch: Snapshot | None = None  # good until this process runs project code again
         self._die_with_jittest()
@@ -61,7 +64,7 @@ class Server:
             answer = operation(item, **request["options"])
             if os.getpid() != process:  # project code forked, and its child came back here
                 os._exit(0)
-            write(self.config["spool"], dumps(answer).encode() + b"\n")
+            write(self._spool, dumps(answer).encode() + b"\n")
             if monotonic() > stop_at:
                 break
         self._report(modules=imports.newly_imported())
@@ -89,6 +92,12 @@ class Server:
             hang_up.register(0, select.POLLHUP)
             hang_up.poll()
             os.kill(0, signal.SIGKILL)
+
+
+def _out_of_reach(descriptor: int) -> int:
+    """A copy under a high number. `open` takes a number for a path, and probes pass small ones."""
+    lowest = min(os.sysconf("SC_OPEN_MAX") - 40, 800)
+    return fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, lowest)
 
 
 def main() -> None:

@@ -114,3 +114,21 @@ def test_changed_code_that_could_not_be_run_is_no_pass(repo):
     done = run(repo, None)
     assert done.status == 2
     assert "fast.c" in done.json["errors"][0]
+
+
+def test_code_that_writes_to_descriptors_by_number_hides_nothing(repo, bare):
+    source = """
+        import os
+
+        def scribble(n: int) -> int:
+            for descriptor in range(3, 1000 if n == 5 else 20):
+                try:
+                    os.write(descriptor, b"7\\n")
+                except OSError:
+                    pass
+            return n
+    """
+    changed = source.replace("return n", "return n + (n == 100)")
+    repo.change({"files.py": source}, {"files.py": changed})
+    (finding,) = run(repo, bare, "--max-probes", "600").json["findings"]
+    assert (finding["was"], finding["now"]) == ("100", "101")
