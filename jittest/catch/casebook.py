@@ -22,6 +22,7 @@ _WAIT_FOR_BETTER = 1500  # probes; the first lead is often a contrived way to sh
 _ATTEMPTS_ON_A_CAUSE = 8
 _MOST_HELD_BACK = 5  # proving what will not be shown is only for the record
 _MOST_BROKEN_TESTS = 30
+_USUAL = 3  # leads with one cause
 _WIDEST_CAUSE = 3  # targets; more than that are only the suspects of a cause that was not found
 
 
@@ -64,6 +65,10 @@ class Casebook:
     def has_room_to_hold_back(self) -> bool:
         return len(self.held_back) < _MOST_HELD_BACK
 
+    @property
+    def usual_causes(self) -> set[Edit]:
+        return {edit for edit, leads in self._explained.items() if len(leads) >= _USUAL}
+
     def add_outcome(self, outcome: Outcome) -> None:
         self._outcomes += 1
         if not outcome.differences:
@@ -83,6 +88,9 @@ class Casebook:
                 self._broken.append(test)
 
     def next_broken(self) -> Traced | None:
+        """One that the change rewrote is only for the record, so it comes last."""
+        rewritten = {witness.id for witness in self._assessor.witnesses.tests}
+        self._broken.sort(key=lambda test: test.id in rewritten)
         while self._broken:
             test = self._broken.pop(0)
             targets = [edit.target for edit in self._watch.edits_run(test.places)]

@@ -1,10 +1,10 @@
 """Finds the edits that cause something, by undoing them on head and looking again."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 from jittest.change.sources import Side
@@ -60,6 +60,20 @@ def find_causes(
     return causes
 
 
+def among_the_usual(
+    bench: Bench,
+    usual: Container[Edit],
+    suspects: Mapping[Symptom, list[Edit]],
+    experiment: Experiment[Symptom],
+) -> dict[Symptom, Cause]:
+    """For each symptom that one of the `usual` edits cures alone. A few edits cause most of what
+    differs, and trying those costs far less than trying all."""
+    likely = {s: [edit for edit in edits if edit in usual] for s, edits in suspects.items()}
+    trials = _Trials(bench.survey, likely, experiment, lambda edit: (edit,))
+    cures = {s: trials.having(Effect.CURES, s, edits) for s, edits in likely.items()}
+    return {symptom: Cause(edits, edits) for symptom, edits in cures.items() if edits}
+
+
 class _Trials(Generic[Symptom]):
     """Undoes many groups of edits at once, and then each half of any lot that had an effect.
     Many symptoms share each experiment."""
@@ -94,15 +108,15 @@ class _Trials(Generic[Symptom]):
     def has_cure(self, symptom: Symptom) -> bool:
         return symptom in self._least_cure
 
+    def having(self, effect: Effect, symptom: Symptom, edits: list[Edit]) -> list[Edit]:
+        return [e for e in edits if self._alone.get((symptom, self._group_of(e))) is effect]
+
     def blamed(self, symptom: Symptom, ran: list[Edit]) -> list[Edit]:
         """Those that cure it alone, or else those that ran and have a part in it."""
-
-        def having(effect: Effect, edits: list[Edit]) -> list[Edit]:
-            return [e for e in edits if self._alone.get((symptom, self._group_of(e))) is effect]
-
+        curing = partial(self.having, Effect.CURES, symptom)
         together = [e for e in ran if self._group_of(e) in self._least_cure.get(symptom, ())]
-        cures = having(Effect.CURES, ran) or having(Effect.CURES, self._suspects[symptom])
-        return cures or having(Effect.ALTERS, together or ran) or together
+        cures = curing(ran) or curing(self._suspects[symptom])
+        return cures or self.having(Effect.ALTERS, symptom, together or ran) or together
 
 
 def _beyond_undoing(survey: Survey, edits: list[Edit]) -> list[Edit]:

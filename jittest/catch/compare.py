@@ -13,7 +13,7 @@ from jittest.catch import steps
 from jittest.catch.facts import Fact, Form, Observation, differ, is_same
 from jittest.catch.steps import Probe
 from jittest.execute.watch import Place
-from jittest.worker.observe import HOLE, OPAQUE, PRINTED, PRINTED_TO_STDERR, Facts
+from jittest.worker.observe import HOLE, OPAQUE, PRINTED, PRINTED_TO_STDERR, STAMP, Facts
 
 _ATTRIBUTE = re.compile(r"\.([^\W\d]\w*)\b(?![('])")
 _WORD = re.compile(r"\\.|([^\W\d]{2,})")  # in source text, where an escape parts two words
@@ -56,12 +56,16 @@ class Difference:
     def gist(self) -> Gist:
         attribute = "".join(_ATTRIBUTE.findall(self.key)[-1:])
         echoed = _words(self.probe.text.lower()) - {"none", "true", "false"}
-        old, new = (_words(f"{fact.text} {fact.message}") for fact in (self.was, self.now))
+        old, new = (_words(STAMP.sub("", f"{f.text} {f.message}")) for f in (self.was, self.now))
         lost, gained = (
             frozenset(word for word in words if word.lower() not in echoed)
             for words in (old - new, new - old)
         )
         return Gist(attribute, lost, gained)
+
+    @property
+    def has_other_stamps(self) -> bool:
+        return _has_other_stamps(self.was.text, self.now.text)
 
     @property
     def places(self) -> set[Place]:
@@ -132,11 +136,22 @@ def _in_step(
     facts, others = base.steps[step], head.steps[step] if step < len(head.steps) else {}
     every_key = dict.fromkeys([*facts, PRINTED, PRINTED_TO_STDERR])
     keys = [key for key in every_key if facts.get(key, "''") != others.get(key)]
-    # The type of an object says less than anything that it holds.
-    for key in sorted(keys, key=lambda k: (facts.get(k, " ")[0] == OPAQUE, _remoteness(k, reads))):
+
+    def how_little_it_says(key: str) -> tuple[object, ...]:
+        """The type of an object says less than anything that it holds."""
+        old, new = (str(each.get(key, " ")) for each in (facts, others))
+        return _has_other_stamps(old, new), old[0] == OPAQUE, _remoteness(key, reads)
+
+    for key in sorted(keys, key=how_little_it_says):
         was, now = base.fact(step, key), head.fact(step, key)
         if was and now and differ(was, now) and not _is_retyped_element(key, was, now):
             yield Difference(probe, step, key, was, now, base, head, not _remoteness(key, reads)[0])
+
+
+def _has_other_stamps(old: str, new: str) -> bool:
+    """Then it most likely differs between any two runs."""
+    was, now = ([found[0] for found in STAMP.finditer(text)] for text in (old, new))
+    return bool(was and now) and was != now
 
 
 def _remoteness(key: str, reads: Counter[str]) -> tuple[bool, int, int]:
@@ -151,7 +166,8 @@ def _unlike_each_other(found: Iterator[Difference]) -> list[Difference]:
     for difference in found:
         words = difference.gist.words
         is_new = words and all(words - other.gist.words for other in kept)
-        if not kept or (is_new and difference.was.form is not Form.OBJECT):
+        is_telling = difference.was.form is not Form.OBJECT and not difference.has_other_stamps
+        if not kept or (is_new and is_telling):
             kept.append(difference)
     return kept[:_MOST_IN_A_STEP]
 

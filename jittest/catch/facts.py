@@ -10,12 +10,12 @@ from typing import Any
 
 from jittest.core.text import shorten
 from jittest.execute.watch import Place, places_of
-from jittest.worker.observe import OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MODULE, Facts
+from jittest.worker.observe import ADDRESS, OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MODULE, Facts
 
 # Addresses, our own folders and our own module differ between any two runs, or in a written test.
 # A pickle holds private state.
 _UNSTEADY = re.compile(
-    rf"\bat 0[xX]\w|0[xX][0-9a-fA-F]{{6}}|id=\\?'\d{{8}}|jittest-scratch-|{PROBE_MODULE}|<locals>"
+    rf"{ADDRESS}|id=\\?'\d{{8}}|jittest-scratch-|{PROBE_MODULE}|<locals>"
     r"|^b.\\x80\\x0[2-5]"
 )
 _BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")

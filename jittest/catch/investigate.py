@@ -1,7 +1,7 @@
 """From a difference, or a test that broke, to a cause and a proven test. Runs on a lane."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
@@ -9,9 +9,9 @@ from posixpath import dirname, join
 
 from jittest.catch import gate
 from jittest.catch.assessor.decide import Assessor
-from jittest.catch.assessor.rules import Assessment
+from jittest.catch.assessor.rules import Assessment, Rule
 from jittest.catch.assessor.symptoms import first_look, symptom
-from jittest.catch.causes import Effect, find_causes
+from jittest.catch.causes import Effect, among_the_usual, find_causes
 from jittest.catch.compare import Difference
 from jittest.catch.facts import Form, differ
 from jittest.catch.outside import risky_path
@@ -65,7 +65,7 @@ class Investigator:
         self._lane, self._bench, self._prober = lane, lane.bench, prober
         self._assessor, self._shrink_until = assessor, shrink_until
 
-    def explain(self, leads: Sequence[Lead]) -> list[Lead]:
+    def explain(self, leads: Sequence[Lead], usual: Container[Edit] = ()) -> list[Lead]:
         """Those that happen again, each with its cause and its assessment."""
         steady = list(self._steady(leads))
         probes = {lead.difference.probe for lead in steady}
@@ -75,11 +75,13 @@ class Investigator:
         ):
             steady += self._steady(self._when_repeated(lead))
         suspects = {lead.difference: list(lead.edits) for lead in steady}
+        causes = among_the_usual(self._bench, usual, suspects, self._undo)
+        others = {found: edits for found, edits in suspects.items() if found not in causes}
         explained = []
-        for difference, cause in find_causes(self._bench, suspects, self._undo).items():
-            self._assessor.witnesses.ask(self._lane, cause.uncleared)
+        for difference, cause in (causes | find_causes(self._bench, others, self._undo)).items():
             if cause.edits and not is_set_order(difference, cause.edits):
-                assessment = self._assessor.assess(difference, cause.uncleared)
+                assess = partial(self._assessor.assess, difference, cause.uncleared)
+                assessment = self._asking_witnesses(cause.uncleared, assess)
                 nearest = _nearest(cause.edits, difference)
                 explained.append(Lead(difference, tuple(nearest), assessment))
         return explained
@@ -126,18 +128,28 @@ class Investigator:
         cause = find_causes(self._bench, suspects, partial(self._undo_under_test, test))[test.id]
         if not cause.edits:
             raise Unproven("no changed code causes the failure")
-        self._assessor.witnesses.ask(self._lane, cause.uncleared)
         old, new = (
             excerpt(s.text(file), s.module_or_empty(file), test.id) for s in survey.sources.values()
         )
         is_kept = old == new and all(w.id != test.id for w in self._assessor.witnesses.tests)
         is_kept &= not self._is_spared_on_head(test.id)
-        assessment = self._assessor.assess_broken(test, old, cause.uncleared, is_kept)
+        assess = partial(self._assessor.assess_broken, test, old, cause.uncleared, is_kept)
+        assessment = assess() if is_kept else self._asking_witnesses(cause.uncleared, assess)
         if not (assessment.is_reported or even_if_held_back):
             raise Unproven("it would not be shown")
         identity, path = self._identify(cause.edits, dirname(file))
         now = " ".join(self._judge(path, name, old).reason.split())
         return Proof(identity, tuple(cause.edits), assessment, path, old, "a pass", now)
+
+    def _asking_witnesses(self, cause: list[Edit], assess: Callable[[], Assessment]) -> Assessment:
+        """Each edit costs a run of the change's tests, so only until their word cannot matter."""
+        assessment = assess()
+        for edit in cause:
+            if not assessment.is_reported and assessment.rule is not Rule.ANNOUNCED:
+                break
+            if self._assessor.witnesses.ask(self._lane, [edit]):
+                assessment = assess()
+        return assessment
 
     def _is_spared_on_head(self, test: str) -> bool:
         """It may be skipped from afar, or its data may be gone."""

@@ -29,8 +29,9 @@ class Leads:
         """`lines` are the changed ones that it ran."""
         rule = first_look(difference)
         may_matter = bool(RULINGS[rule].level)
-        pile = rule, difference.gist.in_brief if may_matter else None
-        kind = (pile, difference.probe.footing, edits, lines) if may_matter else pile
+        is_promising = may_matter and not difference.has_other_stamps
+        pile = rule, difference.gist.in_brief if is_promising else None
+        kind = (pile, difference.probe.footing, edits, lines) if is_promising else pile
         self._seen[kind] += 1
         count = self._seen[kind]
         # Ever more rarely, since a later one of the same kind may have another cause.
@@ -53,7 +54,8 @@ class Leads:
             leads[:] = sorted(filter(is_open, leads), key=priority)[:_MOST_WAITING]
             for turn, lead in enumerate(leads, self._taken[pile]):
                 ranked.append(((not pile[1], turn.bit_length(), priority(lead)), pile, lead))
-        wanted = min(max(len(self._piles), _FEWEST_AT_ONCE), _MOST_AT_ONCE)
+        # Few at first, since the causes that those turn up make later ones cheaper.
+        wanted = max(min(len(self._piles), self._taken.total(), _MOST_AT_ONCE), _FEWEST_AT_ONCE)
         chosen = sorted(ranked, key=lambda item: item[0])[:wanted]
         for _, pile, _ in chosen:
             del self._piles[pile][0]

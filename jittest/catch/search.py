@@ -36,6 +36,7 @@ from jittest.execute.lanes import Lane, Lanes
 from jittest.execute.worker import WorkerDied
 
 _POLL = 0.1
+_HEAD_START = 1500  # milliseconds
 _INTEREST_IN_THE_PROVEN = 4  # it does alter something, but no test shows yet what comes of that
 _INTEREST_IN_THE_EXPLAINED = 0.25  # an intended edit, or a reported target, may hide more
 
@@ -58,6 +59,7 @@ class Work(Enum):
     PROBING = auto()
     ASKING = auto()  # which edits the change's own tests depend on
     EXPLAINING = auto()
+    BLAMING = auto()  # an edit for a test of base that broke
     PROVING = auto()
 
 
@@ -238,28 +240,32 @@ class Search:
     def _investigation(self) -> _Job | None:
         if job := self._proving(reportable=True, can_wait=self._time_left > self._budget / 2):
             return job
-        if self._is_running(Work.EXPLAINING):
+        if self._is_running(Work.EXPLAINING) or self._is_running(Work.BLAMING):
             return None
         share = 1 / 2 if self.casebook.leads.has_novel else 1 / 6
-        is_affordable = self._spent[Work.EXPLAINING] <= self._spent[Work.PROBING] * share + 1500
-        if (is_affordable or not self._running) and (leads := self.casebook.next_to_explain()):
+        if self._may_do(Work.EXPLAINING, share) and (leads := self.casebook.next_to_explain()):
+            usual = self.casebook.usual_causes
             return _Job(
                 Work.EXPLAINING,
-                lambda lane: self._on(lane).explain(leads),
+                lambda lane: self._on(lane).explain(leads, usual),
                 self.casebook.add_explained,
             )
-        may_ask = self._spent[Work.ASKING] <= self._spent[Work.PROBING] / 10 + 1500
-        if may_ask and not self._is_running(Work.ASKING):
+        if self._may_do(Work.ASKING, 1 / 10):
             if edits := self.assessor.witnesses.next_unasked(self._open_edits):
                 return _Job(Work.ASKING, lambda lane: self.assessor.witnesses.ask(lane, edits))
-        if test := self.casebook.next_broken():
+        if self._may_do(Work.BLAMING, 1 / 6) and (test := self.casebook.next_broken()):
             has_room = self.casebook.has_room_to_hold_back
             return _Job(
-                Work.EXPLAINING,
+                Work.BLAMING,
                 lambda lane: self._on(lane).prove_broken(test, even_if_held_back=has_room),
                 self._take_in_proof,
             )
         return None
+
+    def _may_do(self, work: Work, share: float) -> bool:
+        """One at a time, and within its share of what probing has had, unless all else is done."""
+        is_affordable = self._spent[work] <= self._spent[Work.PROBING] * share + _HEAD_START
+        return not self._running or (is_affordable and not self._is_running(work))
 
     def _take_in_proof(self, result: Proof | str | None) -> None:
         if isinstance(result, Proof):

@@ -23,6 +23,13 @@ from .literals import literal, public_home
 HOLE, OPAQUE = "\0", "?"
 PRINTED, PRINTED_TO_STDERR = "stdout", "stderr"
 PROBE_MODULE = "jittest_probe"
+# As a repr or `id` gives it. A worker's forks agree on these, so no rerun there exposes them.
+ADDRESS = r"\bat 0[xX]\w|0[xX][0-9a-fA-F]{6}|(?<![^\W_])([5-7af][0-9a-f]{10}0|1[2-4]\d{13})\b"
+# Ids, tokens and timestamps, which are often made anew in each run.
+STAMP = re.compile(
+    r"\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|[12]\d{9}(\.\d+|\d{3})?"
+    r"|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?)\b|" + ADDRESS
+)
 
 _MOST_FACTS = 48
 _DEEPEST = 4
@@ -55,7 +62,7 @@ class Observer:
             try:
                 found = look()
                 facts[key] = literal(found) or OPAQUE + type(found).__name__
-                if facts[key][0] == OPAQUE and depth < _DEEPEST and id(found) not in seen:
+                if _is_worth_opening(facts[key]) and depth < _DEEPEST and id(found) not in seen:
                     seen[id(found)] = found
                     self._note_object(found, key)
                     pending += [(view, depth + 1) for view in self._views(found, key)]
@@ -145,6 +152,11 @@ class Observer:
         readable = (property, cached_property, MemberDescriptorType)
         names = [n for members in ours for n, item in members.items() if isinstance(item, readable)]
         return [*getattr(kind, "_fields", ()), *names], any("__str__" in found for found in ours)
+
+
+def _is_worth_opening(fact: str) -> bool:
+    """No test can assert the whole of a record that has a stamp in it, but it can its parts."""
+    return fact[0] == OPAQUE or (fact[0] in "{[(" and bool(STAMP.search(fact)))
 
 
 def _is_probe_code(traceback: TracebackType) -> bool:

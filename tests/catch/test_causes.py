@@ -130,3 +130,17 @@ def test_a_lost_keyword_is_shown_once_and_hides_no_change_of_behaviour(repo, bar
     )
     findings = search(repo, bare, probes=1500)["findings"]
     assert sorted(finding["verdict"] for finding in findings) == ["name_removed", "value_changed"]
+
+
+def test_a_fresh_id_or_timestamp_hides_nothing_else_in_its_record(repo, bare):
+    old = module(
+        """
+        import datetime, uuid
+
+        def invoice(count: int) -> dict:
+            made = datetime.datetime.now().isoformat()
+            return {"id": str(uuid.uuid4()), "made": made, "total": count * 5}
+        """
+    )
+    repo.change({"shop.py": old}, {"shop.py": old.replace("count * 5", "count * 6")})
+    assert '["total"] ==' in source_of(search(repo, bare, probes=100), "invoice")

@@ -164,15 +164,18 @@ def test_what_varies_by_itself_is_no_difference(repo, bare):
             parts = time.time(), random.random(), os.getpid(), repr(object()), tempfile.mkdtemp()
             return parts[n % 5]
 
+        def label() -> str:
+            return f"memory:{id(label):x}"
+
         def share(n: float) -> float:
             return n / 3 + n / 7
         """
     )
     new = old.replace("[n % 5]", "[(n + 5) % 5]").replace("n / 3 + n / 7", "n * (10 / 21)")
-    repo.change({"noise.py": old}, {"noise.py": new})
+    repo.change({"noise.py": old}, {"noise.py": new.replace("id(label)", "id(share)")})
     result = search(repo, bare, probes=300)
-    assert result["findings"] == []
-    assert [target["lines_run"] for target in result["targets"]] == [1, 1]
+    assert (result["findings"], result["notes"]) == ([], [])
+    assert [target["lines_run"] for target in result["targets"]] == [1, 1, 1]
 
 
 def test_a_probe_that_writes_outside_its_folder_never_becomes_a_test(repo, bare):

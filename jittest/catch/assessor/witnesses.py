@@ -70,11 +70,12 @@ class Witnesses:
     def stating(self, edit: Edit) -> Traced | None:
         return next(filter(None, map(self._stated_by.get, _twins(edit))), None)
 
-    def ask(self, lane: Lane, edits: Iterable[Edit]) -> None:
-        """Look for a test of the change that fails on base, and on head too without the edit."""
+    def ask(self, lane: Lane, edits: Sequence[Edit]) -> bool:
+        """Whether a test of the change fails on base, and on head too without one of these."""
         for edit in edits:
             for twin in _twins(edit):
                 self._ask_about(lane, twin)
+        return any(map(self.stating, edits))
 
     def _ask_about(self, lane: Lane, edit: Edit) -> None:
         with self._lock:
