@@ -109,6 +109,18 @@ def test_a_message_counts_for_what_it_declares(repo, bare, message, shown):
     assert verdicts(search(repo, bare, probes=100)["findings"]) == shown
 
 
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [("Consistent capitalisation", {}), ("Consistent spacing", {"greet": "value_changed"})],
+)
+def test_a_title_may_name_only_the_way_in_which_results_differ(repo, bare, message, shown):
+    old = "def greet() -> str:\n    return 'good-day'\n"
+    repo.change({"words.py": old}, {"words.py": old.replace("good-day", "Good-Day")}, message)
+    result = search(repo, bare, probes=20)
+    assert verdicts(result["findings"]) == shown
+    assert "def test_greet_keeps_case" in str(result["findings"] + result["dismissed"])
+
+
 def test_a_message_excuses_only_what_it_names_and_never_a_crash(repo, bare):
     new = module(FEE.replace("amount // 10", "1000 // amount"), TAX.replace("// 5", "// 4"))
     repo.change(

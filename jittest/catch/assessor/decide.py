@@ -8,7 +8,7 @@ from functools import cache
 from jittest.catch import steps
 from jittest.catch.assessor.messages import Claim, Messages, Statement
 from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
-from jittest.catch.assessor.symptoms import first_look, is_empty, symptom
+from jittest.catch.assessor.symptoms import first_look, is_empty, manner, symptom
 from jittest.catch.assessor.witnesses import Witnesses
 from jittest.catch.assessor.wording import is_wording
 from jittest.catch.compare import Difference
@@ -102,6 +102,7 @@ class Assessor:
                 return Assessment(Rule.ANNOUNCED, "a message that names it")
         statements = self.messages.about(target, _names_used(difference))
         statements += self.messages.describing(edit, difference.gist.words)
+        statements += self.messages.speaking_of(manner(difference))
         if RULINGS[rule].level is Level.FLAG and not self.witnesses.state_other_than(target):
             vague = self.messages.about_nothing_else()
             statements += [statement for statement in vague if statement.claim is Claim.ALTERS]

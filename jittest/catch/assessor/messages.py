@@ -44,6 +44,11 @@ _ALTERS = re.compile(
 _WITHDRAWS = re.compile(
     r"\b(drop|remov)\w* (\w+ ){0,3}support|no longer (be )?(support|accept|allow)", re.IGNORECASE
 )
+_SPEAKS_OF = {
+    "case": r"capitali[sz]|(upper|lower|title|letter)[ -]?cas|case[ -](in)?sensitiv|\bcasing",
+    "whitespace": r"white ?space|spacing|indent|newline|blank line",
+    "order": r"\bsort|(?<!\bin )\b(re)?order(ing|ed)|\border of",
+}
 
 
 class Claim(Enum):
@@ -106,6 +111,15 @@ class Messages:
             for statement in self._statements
             if len(code & _words(statement.text) - _KEYWORDS) > 1 + len(statement.text) // _WORDY
             or any(name in statement.text for name in compounds)
+        ]
+
+    def speaking_of(self, manner: str) -> list[Statement]:
+        """A title needs no verb if it names the very way in which a result differs."""
+        return [
+            Statement(said.text, Claim.ALTERS)
+            for said in self._statements
+            if said.claim in (Claim.UNCLEAR, Claim.ALTERS)
+            if manner and re.search(_SPEAKS_OF[manner], _title(said.text), re.IGNORECASE)
         ]
 
     def about_nothing_else(self) -> list[Statement]:

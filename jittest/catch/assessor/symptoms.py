@@ -20,6 +20,8 @@ _ABOUT_REJECTION = (Rule.REJECTION_BECAME_CRASH, Rule.REJECTION_GONE)
 _SHOWS_INSIDES = re.compile(
     r"(vars|dir|hash|sys\.getsizeof)\(.*\)$|.*\.__(dict|[gs]etstate|reduce|reduce_ex)__"
 )
+_SPACE = re.compile(r"\s|\\[nrt]")  # in source text
+_TOKEN = re.compile(r"\\.|[\w.]+|\S")
 _MISSING = re.compile(r"cannot import name|No module named|has no attribute|unexpected keyword")
 
 
@@ -66,6 +68,19 @@ def shows_behaviour(difference: Difference, cause: Sequence[Edit]) -> bool:
         return difference.is_familiar
     names = re.findall(r"[^\W\d]\w*", difference.narrowed().key.rpartition(HOLE)[2])[-1:]
     return not any(f"self.{name} = " in cause[0].target.symbol.text for name in names)
+
+
+def manner(difference: Difference) -> str:
+    """A word for all that differs between two values, if there is one."""
+    old, new = difference.was.text, difference.now.text
+    if difference.was.form is difference.now.form is Form.VALUE:
+        if old.lower() == new.lower():
+            return "case"
+        if _SPACE.sub("", old) == _SPACE.sub("", new):
+            return "whitespace"
+        if sorted(_TOKEN.findall(old)) == sorted(_TOKEN.findall(new)):
+            return "order"
+    return ""
 
 
 def _follows_an_accident(difference: Difference) -> bool:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 
 from jittest.catch import steps
-from jittest.catch.assessor.symptoms import is_empty
+from jittest.catch.assessor.symptoms import is_empty, manner
 from jittest.catch.compare import Difference
-from jittest.catch.facts import Form
+from jittest.catch.facts import Fact, Form
 from jittest.change.symbols import Symbol
+from jittest.core.text import count
 
 
 def name_for(difference: Difference, subject: Symbol) -> str:
@@ -31,13 +32,22 @@ def _claim_about_value(difference: Difference) -> str:
         return f"{gist.attribute} is {was}"
     if is_empty(was):
         return f"{gist.attribute} is empty"
+    if way := manner(difference):
+        return f"{gist.attribute} keeps {way}"
     if re.fullmatch(r"'?\w{1,16}'?", was) and not difference.key.startswith("len("):
         return f"{gist.attribute} is {was}" if gist.attribute else f"gives {was}"
     if 0 < len(gist.lost) < 3:
         return f"keeps {_most_telling(gist.lost)}"
     if 0 < len(gist.gained) < 3:
         return f"adds no {_most_telling(gist.gained)}"
+    if (size := _size(difference.was)) and size != _size(difference.now):
+        return f"{gist.attribute} has {count(size, 'item')}"
     return gist.attribute or "result"
+
+
+def _size(fact: Fact) -> int:
+    is_collection = fact.form is Form.VALUE and fact.text[0] in "[({"
+    return len(fact.value) if is_collection else 0
 
 
 def _most_telling(words: frozenset[str]) -> str:
