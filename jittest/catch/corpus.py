@@ -51,6 +51,7 @@ class _Pools:
     near: list[Entry] = field(default_factory=list)
     at_edit: list[Hashable] = field(default_factory=list)  # features, and combinations of them
     around: list[Hashable] = field(default_factory=list)
+    callers: list[Hashable] = field(default_factory=list)  # an edit is made with only some in mind
     distances: dict[Entry, int] = field(default_factory=dict)  # for those that came inside
     combinations: int = 0
 
@@ -156,6 +157,8 @@ class Corpus:
                     pools.at_edit.append(feature)
                 elif place in reach.bodies:
                     pools.around.append(feature)
+                elif place in reach.near:
+                    pools.callers.append(feature)
 
     def has_any(self, edit: Edit) -> bool:
         pools = self._pools[edit]
@@ -176,7 +179,7 @@ class Corpus:
         pools = self._pools[edit]
         by_entry = [(pools.suspects, 4), (pools.changed, 5), (pools.inside, 2), (pools.near, 1)]
         by_entry.append((pools.seeds, 5))
-        by_feature = [(pools.at_edit, 6), (pools.around, 3)]
+        by_feature = [(pools.at_edit, 6), (pools.around, 3), (pools.callers, 3)]
         weighted: list[tuple[Sequence[Hashable], int]] = [*by_entry, *by_feature]
         options = [(pool, weight) for pool, weight in weighted if pool]
         choices, weights = zip(*(options or [(self._any, 1)]), strict=True)

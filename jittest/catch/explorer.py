@@ -11,6 +11,7 @@ from random import Random
 from jittest.catch.assessor.rules import Rule
 from jittest.catch.assessor.symptoms import first_look
 from jittest.catch.corpus import Corpus, Entry
+from jittest.catch.knowledge.annotations import Annotations
 from jittest.catch.knowledge.api import Api
 from jittest.catch.knowledge.scopes import Scopes
 from jittest.catch.knowledge.usage import Usage
@@ -47,6 +48,7 @@ class Explorer:
         self._bench = bench
         self._random = Random(bench.settings.seed)
         self.values = Values(Api(Scopes(bench.survey, Side.BASE)), Usage(), self._random)
+        self._annotations = Annotations(self.values.api)
         self.supply = Supply(bench, self.values)
         self._shares = {
             edit: _share_of(target) / sqrt(len(target.edits))
@@ -144,7 +146,7 @@ class Explorer:
     ) -> None:
         if probe and (identity := hash((probe.steps, probe.folder))) not in self._tried:
             self._tried.add(identity)
-            batch.origins[probe] = parent, edit
+            batch.origins[self._annotations.applied_to(probe)] = parent, edit
 
     def learn(self, batch: Batch, outcome: Outcome) -> None:
         parent, edit = batch.origins[outcome.probe]

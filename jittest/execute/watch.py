@@ -1,5 +1,6 @@
 """Which code workers instrument, and which edits a run's features show to have run."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -140,7 +141,13 @@ class Watch:
         neighbours = self._survey.symbols(side, symbol.path)
         makers = [s for s in neighbours if (s.owner, s.name) == (symbol.owner, "__init__")]
         callers = direct_users(self._survey, side, symbol)[:8]
+        for table in [user for user in callers if symbol.function and _is_table(user)]:
+            callers += list(functions_using(self._survey, side, table))[:4]
         return [other for other in [*callers, *makers] if other.function]
+
+
+def _is_table(symbol: Symbol) -> bool:
+    return isinstance(symbol.nodes[0], ast.Assign | ast.AnnAssign)
 
 
 def places_of(features: Iterable[int]) -> set[Place]:

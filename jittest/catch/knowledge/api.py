@@ -13,6 +13,7 @@ from jittest.change.symbols import Function, last_name
 _DEFINES = re.compile(rb"^(?:[ \t]*(?:async )?(?:def|class) (\w+)|(\w+) *[:=])", re.MULTILINE)
 _CLASS_HEADER = re.compile(rb"^class (\w+)\(([^)]*)\)", re.MULTILINE)
 _MOST_NAMESAKES = 4
+_MOST_FILES = 12
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Api:
         self.public_form = cache(self._public_form)
         self.lineage = cache(self._lineage)
         self.import_of = cache(self._import_of)
+        self.factories = cache(self._factories)
 
     @cached_property
     def _paths_by_name(self) -> dict[str, list[str]]:
@@ -96,6 +98,13 @@ class Api:
     def _members(self, class_name: str) -> dict[str, Function]:
         lineage = reversed(self.lineage(class_name))
         return {name: method for node in lineage for name, method in methods_of(node).items()}
+
+    def _factories(self, class_name: str) -> list[Function]:
+        """The public functions that return one."""
+        paths = self._sources.mentioning(class_name, self._sources.layout.sources)[:_MOST_FILES]
+        nodes = (nodes[0] for path in paths for nodes in self.scopes.bindings(path).values())
+        functions = (n for n in nodes if isinstance(n, ast.FunctionDef) and not is_private(n.name))
+        return [function for function in functions if class_name in _returned(function)]
 
     def _signatures(self, callee: str) -> list[Signature]:
         if self.lineage(callee):
@@ -157,6 +166,13 @@ class Api:
 def methods_of(node: ast.ClassDef) -> dict[str, Function]:
     """A property's setter stands in for its getter, since it says more."""
     return {item.name: item for item in node.body if isinstance(item, Function)}
+
+
+def _returned(function: Function) -> Iterator[str]:
+    yield last_name(function.returns) if function.returns else ""
+    match function.body[-1]:
+        case ast.Return(ast.Call(made)):
+            yield last_name(made)
 
 
 def _parameters(function: Function) -> Iterator[Parameter]:

@@ -92,7 +92,6 @@ COLLECTIONS = {
 }
 _MAPPINGS = ("dict", "mapping", "mutablemapping", "ordereddict", "defaultdict")
 _ANYTHING = ("int", "int", "str", "str", "float", "list", "bool", "None")
-_BUILT_IN = ("None", "bool", "int", "float", "str", "bytes", "list", "tuple", "set", "dict")
 _DEEPEST = 4
 _NAME_OR_STRING = re.compile(
     r"""b?'(?:\\.|[^'\\])*'|b?"(?:\\.|[^"\\])*"|(?<![.\w])([^\W\d]\w*)\b(?!=[^=])"""
@@ -113,45 +112,22 @@ class Values:
         if is_guess:
             self._footing = max(self._footing, footing)
 
-    def seen_at(self, *places: Hashable, meant_for: Parameter | None = None) -> str | None:
+    def seen_at(self, *places: Hashable) -> str | None:
         """A value from the tests: at the first of these places that has any, mostly."""
         known = [place for place in places if self.usage.knows(place)]
         if not known:
             return None
         place = known[0] if self.random.random() < 0.7 else self.random.choice(known)
-        seen = self.usage.sample(place, self.random)
-        if isinstance(place, str):  # the same name may mean something else there
-            is_odd = seen and meant_for and self.contradicts(seen, meant_for)
-            self._note(is_guess=True, footing=Footing.ODD if is_odd else Footing.GUESSED)
-        return seen
-
-    def contradicts(self, source: str, parameter: Parameter) -> bool:
-        """It is a literal, and the annotation lists only other plain types or project classes."""
-        value, annotation = getattr(steps.tree(source), "value", None), parameter.annotation
-        if not (annotation and value and steps.is_literal(value)):
-            return False
-        kind = type(ast.literal_eval(value)).__name__
-        fitting = {"NoneType": ["None"], "int": ["int", "float"]}.get(kind, [kind])
-        names = [last_name(each) or ast.unparse(each) for each in alternatives(annotation)]
-        names += ["None"] * (getattr(parameter.default, "value", 0) is None)
-        return all(n not in fitting and (n in _BUILT_IN or self._is_concrete(n)) for n in names)
-
-    def _is_concrete(self, name: str) -> bool:
-        """A class that no literal can stand in for, as a dict can for a TypedDict."""
-        bases = {last_name(base) for each in self.api.lineage(name) for base in each.bases}
-        return bool(self.api.lineage(name)) and bases.isdisjoint(("Protocol", "TypedDict"))
+        self._note(isinstance(place, str))  # the same name may mean something else there
+        return self.usage.sample(place, self.random)
 
     def for_parameter(self, parameter: Parameter, words: Vocabulary, depth: int = 0) -> str:
         if self.random.random() < (0.3 if parameter.annotation else 0.6):
-            if seen := self.seen_at(parameter.name.lstrip("*"), meant_for=parameter):
+            if seen := self.seen_at(parameter.name.lstrip("*")):
                 return seen
         self._note(parameter.annotation is None)
         self._note(not parameter.is_required and is_unknown(parameter), Footing.BLIND)
-        kind = self.random.choice(likely_types(parameter))
-        value = self.of_type(kind, words, depth)
-        if parameter.annotation not in (kind, None):  # its use says more, or only seems to
-            self._note(self.contradicts(value, parameter), Footing.ODD)
-        return value
+        return self.of_type(self.random.choice(likely_types(parameter)), words, depth)
 
     def arguments(
         self, callee: str, signature: Signature, words: Vocabulary, depth: int = 0
@@ -180,8 +156,12 @@ class Values:
             class_name = self.random.choice(heirs)
         if self.random.random() < 0.6 and (seen := self.seen_at((class_name,))):
             return seen
-        signature = self.api.constructor(class_name)
-        return f"{class_name}({self.arguments(class_name, signature, words, depth + 1)})"
+        maker, signature = class_name, self.api.constructor(class_name)
+        factories = self.api.factories(class_name)
+        if factories and (is_private(class_name) or self.random.random() < 0.4):
+            factory = self.random.choice(factories)
+            maker, signature = factory.name, self.api.signature(factory, is_method=False)
+        return f"{maker}({self.arguments(maker, signature, words, depth + 1)})"
 
     def of_type(self, annotation: ast.expr | str, words: Vocabulary, depth: int = 0) -> str:
         match annotation:

@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 
@@ -64,6 +64,8 @@ class Vocabulary:
                 self._read_symbol(symbol, edit, side, survey)
         for symbol in related[:10]:
             around.read(_walk(symbol.nodes))
+        for other in survey.symbols(Side.BASE, self.target.symbol.path):
+            at_edit.read(_selectors(other, self.target.symbol.name))
         for tier, heir in ((at_edit, in_target), (in_target, around)):
             for name in list(dict.fromkeys(tier.names))[:40]:
                 helpers = [*api.definitions(name)[:1], *api.definitions(f"_{name}")[:1]]
@@ -74,6 +76,8 @@ class Vocabulary:
         self.near_names = frozenset(at_edit.names + at_edit.strings)
         self.names = frozenset(in_target.names + in_target.strings) | self.near_names
         self.edit_text = "\n".join(map(edit.text, Side))
+        checked = re.findall(r"\w+", " ".join(re.findall(r"isinstance\(.*", self.edit_text)))
+        self.classes = [name for name in dict.fromkeys(checked) if api.lineage(name)]
         is_constructor = edit.target.symbol.name == "__init__"
         self.keeps_state = bool(_STORES.search(self.edit_text)) and not is_constructor
         self.text = "\n".join(s.text for s in (edit.target.base, edit.target.head) if s)
@@ -139,6 +143,15 @@ class Vocabulary:
     def _tier(self, random: Random, has_any: list[bool]) -> _Tier | None:
         weights = [weight * has for weight, has in zip(_TIER_WEIGHTS, has_any, strict=True)]
         return random.choices(self._tiers, weights)[0] if any(weights) else None
+
+
+def _selectors(symbol: Symbol, name: str) -> Iterator[ast.expr]:
+    """The keys under which a table holds the changed code."""
+    nodes = _walk(symbol.nodes) if name in symbol.mentions else ()
+    for table in (node for node in nodes if isinstance(node, ast.Dict)):
+        for key, value in zip(table.keys, table.values, strict=True):
+            if key and name in map(last_name, ast.walk(value)):
+                yield key
 
 
 def _walk(nodes: Iterable[ast.AST]) -> Iterable[ast.AST]:

@@ -50,15 +50,19 @@ _WITH_A_PEER = re.compile(r"\{0\} \S+ \{1\}|hash.*")
 _PROPERTIES = ("property", "cached_property")
 
 
-def use_of(subject: str, owner: str, method: Function, values: Values, words: Vocabulary) -> str:
-    """A step that uses a method of `subject`, the way a caller would."""
+def use_of(
+    subject: str, owner: str, method: Function, values: Values, words: Vocabulary, like: str = ""
+) -> str:
+    """A step that uses a method of `subject`, the way a caller would. `like` makes another one."""
     signature = values.api.signature(method, is_method=True)
     decorators = set(map(last_name, method.decorator_list))
     first = signature.at(0) or Parameter("value")
-    if form := _SPECIAL.get(method.name):
-        is_peer = _WITH_A_PEER.fullmatch(form) and values.random.random() < 0.8
-        other = values.instance(owner, words) if is_peer else values.for_parameter(first, words)
-        return form.format(subject, other)
+    form = _SPECIAL.get(method.name, "")
+    if (_WITH_A_PEER.fullmatch(form) or first.name == "other") and values.random.random() < 0.7:
+        peer = values.random.choice([like, ""]) or values.instance(owner, words)
+        return (form or f"{{0}}.{method.name}({{1}})").format(subject, peer)
+    if form:
+        return form.format(subject, values.for_parameter(first, words))
     if "setter" in decorators and values.random.random() < 0.8:
         value = values.seen_at(method.name) if values.random.random() < 0.5 else None
         return f"{subject}.{method.name} = {value or values.for_parameter(first, words)}"

@@ -55,6 +55,9 @@ class Expressions:
         if has_role and self._words.suspects and chance < 0.15:
             text = self._random.choice(self._words.suspects)
             return Replacement(text, is_odd=_kind(steps.tree(text)) != _kind(node))
+        if has_role and self._words.classes and 0.6 < chance < 0.7:
+            name = self._random.choice(self._words.classes)
+            return Replacement(self._values.instance(name, self._words), not self._is_open(slot))
         if has_role and chance > 0.88:
             return self._other_kind(step, slot)
         if has_role and not slot.role.is_nested and (chance > 0.7 or not _is_plain(node)):
@@ -95,9 +98,17 @@ class Expressions:
         found = [parameter for s in signatures if (parameter := s.at(role.where))]
         return self._random.choice(found) if found else None
 
+    def _is_open(self, slot: Slot) -> bool:
+        """Nothing says that only plain values go there."""
+        parameter = self._parameter(slot.role)
+        declared = ast.unparse(parameter.annotation) if parameter and parameter.annotation else ""
+        return not declared or bool(
+            re.search("|".join(["Any|object", *self._words.classes]), declared)
+        )
+
     def _other_value(self, role: Role) -> Replacement | None:
         parameter = self._parameter(role)
-        seen = self._values.seen_at((role.callee, role.where), role.where, meant_for=parameter)
+        seen = self._values.seen_at((role.callee, role.where), role.where)
         if parameter and (not seen or self._random.random() < 0.5):
             is_odd = bool(seen) and parameter.annotation is None
             return Replacement(self._values.for_parameter(parameter, self._words), is_odd)
@@ -112,11 +123,7 @@ class Expressions:
         expected = [f for f, sign in _OTHER_KINDS.items() if re.search(sign, self._words.edit_text)]
         if expected and self._random.random() < 0.5:
             form = self._random.choice(expected)
-        text, parameter = form.format(text), self._parameter(slot.role)
-        is_ruled_out = (
-            parameter and not slot.role.is_nested and self._values.contradicts(text, parameter)
-        )
-        return Replacement(text, form not in expected or bool(is_ruled_out))
+        return Replacement(form.format(text), form not in expected)
 
     def _conversions(self, step: Located, node: ast.expr) -> list[tuple[str, str]]:
         """The same content as another type, with the names under which code could expect it."""
@@ -221,7 +228,6 @@ class Expressions:
             function = (
                 f"{function.removesuffix(callee)}{other}" if self._is_method(other) else other
             )
-            return Replacement(f"{function}({', '.join(arguments)})", self._misfits(node, other))
         elif chance < 0.25 and len(node.args) > 1:
             arguments[:2] = arguments[1::-1]
             return Replacement(f"{function}({', '.join(arguments)})", is_odd=True)
@@ -232,16 +238,6 @@ class Expressions:
         else:
             return None
         return Replacement(f"{function}({', '.join(arguments)})")
-
-    def _misfits(self, call: ast.Call, callee: str) -> bool:
-        given: list[tuple[int | str, ast.expr]] = [*enumerate(call.args)]
-        given += [(keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg]
-        return any(
-            self._values.contradicts(ast.unparse(value), parameter)
-            for signature in self._values.api.signatures(callee)[:1]
-            for where, value in given
-            if isinstance(value, _DISPLAY) and (parameter := signature.at(where))
-        )
 
     def _has_room(self, callee: str, position: int) -> bool:
         parameters = [p for s in self._values.api.signatures(callee) for p in s.parameters]

@@ -216,14 +216,17 @@ class Variations:
             )
             draft.names[index] = subject = name
             draft.after[index].append(name)
-        use = use_of(key.replace(HOLE, subject), owner, method, self._values, self._words)
-        draft.snippets.append(use)
         made_at = [
             i
             for i, s in enumerate(self._steps[: index + 1])
             if subject in steps.names(s.text).binds
         ]
-        at = self._random.randint(made_at[-1] if made_at else index, index)
+        first = made_at[-1] if made_at else index
+        maker = draft.steps[first].removeprefix(f"{steps.assigned_name(draft.steps[first])} = ")
+        like = maker if key == HOLE and steps.is_valid(maker) and steps.is_observed(maker) else ""
+        use = use_of(key.replace(HOLE, subject), owner, method, self._values, self._words, like)
+        draft.snippets.append(use)
+        at = self._random.randint(first, index)
         draft.after[at].insert(0, use)
 
     def _rename(self, draft: Draft) -> None:

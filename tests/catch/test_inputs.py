@@ -1,0 +1,55 @@
+"""Where the values for a probe come from, and which of them count as natural."""
+
+from tests.catch.changes import module, search, source_of, verdicts
+
+
+def test_factories_checked_classes_and_the_keys_of_a_table(repo, bare):
+    styles = ", ".join(f'"style {number}": str' for number in range(300))
+    old = module(
+        """
+        class _Span:
+            def __init__(self, size):
+                self._size = size
+
+            def __le__(self, other):
+                return self._size <= other._size
+
+        def span(size: int):
+            return _Span(size)
+
+        class Note:
+            pass
+
+        def kind(item) -> str:
+            return "rich" if isinstance(item, (dict, Note)) else "plain"
+
+        def _shout(text):
+            return text.upper()
+
+        def render(text: str, style: str) -> str:
+            return _STYLES.get(style, str)(text)
+        """,
+        f'_STYLES = {{{styles}, "loud": _shout}}',
+    )
+    new = old.replace("<=", "<").replace("(dict, Note)", "dict").replace("upper", "title")
+    repo.change({"text.py": old}, {"text.py": new})
+    result = search(repo, bare, probes=1500)
+    assert "span(" in source_of(result, "_Span.__le__")
+    assert "Note()" in source_of(result, "kind")
+    assert '"loud"' in source_of(result, "_shout")
+
+
+def test_an_annotation_rules_out_the_members_of_a_value_too(repo, bare):
+    old = module(
+        """
+        def label(server: tuple[str, int | None]) -> str:
+            host, port = server
+            return f"{host}" if port is None else f"{host}:{port}"
+        """
+    )
+    new = old.replace('f"{host}" if port is None', '"" + host if port is None')
+    test = "from web import label\n\ndef test_label():\n    assert label(('spam', None))\n"
+    repo.change({"web.py": old, "tests/test_web.py": test}, {"web.py": new})
+    result = search(repo, bare, probes=600)
+    assert result["findings"] == []
+    assert verdicts(result["dismissed"]) == {"label": "unnatural_input"}
