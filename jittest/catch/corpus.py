@@ -7,7 +7,7 @@ from random import Random
 
 from jittest.catch.facts import Form
 from jittest.catch.probing import Outcome
-from jittest.catch.steps import Probe, Source, is_import
+from jittest.catch.steps import Probe, is_import
 from jittest.change.targets import Edit
 from jittest.execute.watch import Place, Watch, places_of
 from jittest.worker.observe import HOLE
@@ -90,8 +90,7 @@ class Corpus:
         is_suspect = base.results != head.results and not outcome.differences
         if goal and len(self._pools[goal].suspects) >= _MOST_SUSPECTS:
             is_suspect = False
-        is_made_up = parent or outcome.probe.source is Source.DIRECT_CALL
-        if is_made_up and not (new or combination or bettered or is_suspect):
+        if outcome.probe.is_made_up and not (new or combination or bettered or is_suspect):
             return False
         self._features |= new
         self._natural_features |= set() if outcome.probe.is_odd else new
@@ -126,7 +125,7 @@ class Corpus:
     def _file(self, entry: Entry, features: set[int], places: set[Place], is_suspect: bool) -> None:
         self.places |= places
         self._any.append(entry)
-        is_written = not entry.probe.depth and entry.probe.source is not Source.DIRECT_CALL
+        is_written = not entry.probe.is_made_up
         unseen = sorted(feature for feature in features if feature not in self._holders)
         for feature in features:
             holders = self._holders[feature]

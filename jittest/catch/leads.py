@@ -31,7 +31,7 @@ class Leads:
         may_matter = bool(RULINGS[rule].level)
         is_promising = may_matter and not difference.has_other_stamps
         pile = rule, difference.gist.in_brief if is_promising else None
-        kind = (pile, difference.probe.footing, edits, lines) if is_promising else pile
+        kind = (pile, difference.probe.footing, edits, lines) if may_matter else pile
         self._seen[kind] += 1
         count = self._seen[kind]
         # Ever more rarely, since a later one of the same kind may have another cause.

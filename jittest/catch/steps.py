@@ -60,6 +60,11 @@ class Probe:
         return replace(self, steps=tuple(steps))
 
     @property
+    def is_made_up(self) -> bool:
+        """Not as a test, an example or a model wrote it."""
+        return bool(self.depth) or self.source is Source.DIRECT_CALL
+
+    @property
     def is_odd(self) -> bool:
         return self.footing is Footing.ODD
 

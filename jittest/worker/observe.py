@@ -10,6 +10,7 @@ import dis
 import enum
 import os
 import re
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cache, cached_property, partial
@@ -25,10 +26,11 @@ PRINTED, PRINTED_TO_STDERR = "stdout", "stderr"
 PROBE_MODULE = "jittest_probe"
 # As a repr or `id` gives it. A worker's forks agree on these, so no rerun there exposes them.
 ADDRESS = r"\bat 0[xX]\w|0[xX][0-9a-fA-F]{6}|(?<![^\W_])([5-7af][0-9a-f]{10}0|1[2-4]\d{13})\b"
-# Ids, tokens and timestamps, which are often made anew in each run.
+# Ids, tokens and present times, which are often made anew in each run.
 STAMP = re.compile(
-    r"\b([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|[12]\d{9}(\.\d+|\d{3})?"
-    r"|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?)\b|" + ADDRESS
+    rf"{ADDRESS}|\b(?:[0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|[0-9a-f]{{16,}}"
+    rf"|{int(time.time() // 1e7)}\d{{7}}(\.\d+|\d{{3}})?"
+    rf"|{time.strftime('%Y')}\W.{{0,8}}\d\d:\d\d:\d\d(\.\d+)?)\b"
 )
 
 _MOST_FACTS = 48

@@ -190,6 +190,16 @@ def test_an_overflow_in_a_feature_that_the_tests_ask_for_is_not_shown(repo, bare
     assert (result["findings"], verdicts(result["dismissed"])) == ([], {"pad": "stated_by_a_test"})
 
 
+def test_a_new_feature_may_refuse_a_malformed_option_that_it_now_reads(repo, bare):
+    old = "def show(n: int, spec: str = 'd') -> str:\n    return str(n)\n"
+    test = "from text import show\n\ndef test_show():\n    assert show(7, '03d') == '007'\n"
+    new = old.replace("str(n)", "format(n, spec)")
+    repo.change({"text.py": old}, {"text.py": new, "tests/test_text.py": test})
+    result = search(repo, bare, probes=200)
+    assert result["findings"] == []
+    assert verdicts(result["dismissed"]) == {"show": "stated_by_a_test"}
+
+
 def test_rounding_is_no_difference_even_where_it_makes_a_whole_number_a_float(repo, bare):
     old = "def grown(n: int) -> list[float]:\n    return [n * 4]\n"
     repo.change({"sums.py": old}, {"sums.py": old.replace("n * 4", "n * 0.1 * 3 / 0.075")})

@@ -76,6 +76,9 @@ class Assessor:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
+        is_refusal = difference.was.is_result and "ValueError" in (now.text, *now.ancestors)
+        if is_refusal and difference.probe.is_made_up:
+            return False  # we know only that its kind is good, and this is about the value
         if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
             return False
         symbols = [edit.target.symbol for edit in cause]
@@ -102,10 +105,10 @@ class Assessor:
                 return Assessment(Rule.ANNOUNCED, "a message that names it")
         statements = self.messages.about(target, _names_used(difference))
         statements += self.messages.describing(edit, difference.gist.words)
-        statements += self.messages.speaking_of(manner(difference))
         if RULINGS[rule].level is Level.FLAG and not self.witnesses.state_other_than(target):
             vague = self.messages.about_nothing_else()
             statements += [statement for statement in vague if statement.claim is Claim.ALTERS]
+            statements += self.messages.speaking_of(manner(difference))
         return self._announced(statements, is_gain=_is_gain(difference) or not target.base)
 
     def _stated(self, cause: Sequence[Edit]) -> Assessment | None:

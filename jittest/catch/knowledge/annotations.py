@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from jittest.catch import steps
 from jittest.catch.knowledge.api import Api, Parameter
-from jittest.catch.steps import Footing, Probe, Source
+from jittest.catch.steps import Footing, Probe
 from jittest.change.symbols import last_name
 
 _KINDS = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set", ast.Dict: "dict"}
@@ -38,7 +38,7 @@ class Annotations:
     def applied_to(self, probe: Probe) -> Probe:
         """With its footing no better than its worst argument's."""
         doubts = [doubt for step in probe.steps for doubt in self._doubts(step).items()]
-        if not probe.depth and probe.source is not Source.DIRECT_CALL:
+        if not probe.is_made_up:
             self._written.update(use for use, _ in doubts)
         worst = max((f for use, f in doubts if use not in self._written), default=probe.footing)
         return replace(probe, footing=worst) if worst > probe.footing else probe
