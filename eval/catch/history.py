@@ -43,7 +43,9 @@ def main() -> None:
             continue
         record = run_jittest(args.clone, f"{commit}^", commit, python, options)
         case = {"id": name, "kind": "history", "package": args.clone.name, "python": python}
-        case |= {"what": repository.text("log", "-1", "--format=%s", commit), "pytest_args": []}
+        case |= {"what": repository.text("log", "-1", "--format=%s", commit)}
+        # A project's coverage threshold would fail any one test that runs alone.
+        case |= {"pytest_args": ["--no-cov"] if "pytest-cov" in args.needs else []}
         case |= {"import_root": "src" if (args.clone / "src").is_dir() else ".", "symbols": []}
         if record["findings"]:
             sides = {"base": f"{commit}^", "head": commit}

@@ -4,10 +4,11 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
-from jittest.change.symbols import Symbol, first_line_of
+from jittest.change.symbols import Symbol
 from jittest.change.targets import Edit, Kind, Target
 from jittest.change.users import direct_users, functions_using
 from jittest.core.result import Json
@@ -73,7 +74,8 @@ class Watch:
     def _parts(self, side: Side, path: str, lines: set[int]) -> list[tuple[int, int]]:
         """The first and last line of each top-level statement that holds one of these."""
         statements = self._survey.sources[side].module_or_empty(path).body
-        spans = ((first_line_of(node), node.end_lineno or 0) for node in statements)
+        ends = [0, *(node.end_lineno or 0 for node in statements)]
+        spans = ((before + 1, last) for before, last in pairwise(ends))
         return [(first, last) for first, last in spans if any(first <= n <= last for n in lines)]
 
     def place(self, side: Side, path: str, line: int) -> Place:

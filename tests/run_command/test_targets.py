@@ -151,3 +151,27 @@ def test_the_report_ends_with_the_lines_that_never_ran(repo, bare):
     done = run(repo, bare, "--format", "summary")
     assert "shop.py::f, line 4: no input took that branch" in done.stdout
     assert " 1 of 2 changed lines ran" in done.stdout
+
+
+def test_a_function_is_watched_wherever_and_however_it_is_defined(repo, bare):
+    source = """
+        from __future__ import annotations
+        import functools
+
+        pair = (lambda: 1, lambda: 2)
+        if pair:
+            @(
+                functools.cache
+            )
+            def first(n: int, unit: Undefined = None) -> int:
+                return pair[0]() + n
+
+        @(
+            functools.cache
+        )
+        def second(n: int) -> int:
+            return pair[1]() + n
+    """
+    repo.change({"sums.py": source}, {"sums.py": source.replace("+ n", "- n")})
+    result = run(repo, bare, "--max-probes", "100").json
+    assert sorted(finding["symbol"] for finding in result["findings"]) == ["first", "second"]
