@@ -140,7 +140,7 @@ def _in_step(
     def how_little_it_says(key: str) -> tuple[object, ...]:
         """The type of an object says less than anything that it holds."""
         old, new = (str(each.get(key, " ")) for each in (facts, others))
-        return _has_other_stamps(old, new), old[0] == OPAQUE, _remoteness(key, reads)
+        return _has_other_stamps(old, new), old.startswith(OPAQUE), _remoteness(key, reads)
 
     for key in sorted(keys, key=how_little_it_says):
         was, now = base.fact(step, key), head.fact(step, key)

@@ -64,7 +64,7 @@ class Annotations:
         if not (kind := _kind(value)) or name in _OPEN or depth > _DEEPEST:
             return Footing.KNOWN
         if name.lower() in _TAKES:
-            members = _members(value, _parts(annotation), is_tuple=name.lower() == "tuple")
+            members = _members(value, type_arguments(annotation), is_tuple=name.lower() == "tuple")
             own = Footing.KNOWN if kind in _TAKES[name.lower()] else Footing.ODD
             return max([own, *(self._footing(*pair, depth + 1) for pair in members)])
         if options := self._alternatives(annotation, name):
@@ -82,9 +82,9 @@ class Annotations:
             case ast.Constant(str(text)), _ if steps.is_valid(text):
                 return [getattr(steps.tree(text), "value", annotation)]
             case _, "Optional":
-                return [*_parts(annotation), ast.Constant(None)]
+                return [*type_arguments(annotation), ast.Constant(None)]
             case _, "Union" | "Annotated":
-                return _parts(annotation)[: None if name == "Union" else 1]
+                return type_arguments(annotation)[: None if name == "Union" else 1]
         nodes = (found.node for found in self._api.definitions(name)[:1])
         return [n.value for n in nodes if isinstance(n, ast.Assign | ast.AnnAssign) and n.value]
 
@@ -105,7 +105,7 @@ def _arguments(call: ast.Call) -> Iterator[tuple[int | str, ast.expr]]:
     yield from ((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg)
 
 
-def _parts(annotation: ast.expr) -> list[ast.expr]:
+def type_arguments(annotation: ast.expr) -> list[ast.expr]:
     inner = getattr(annotation, "slice", None)
     return list(getattr(inner, "elts", [inner] if inner else []))
 

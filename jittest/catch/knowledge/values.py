@@ -6,6 +6,7 @@ from collections.abc import Container, Hashable
 from random import Random
 
 from jittest.catch import steps
+from jittest.catch.knowledge.annotations import type_arguments
 from jittest.catch.knowledge.api import Api, Parameter, Signature, is_private
 from jittest.catch.knowledge.inference import is_unknown, likely_types
 from jittest.catch.knowledge.usage import Usage
@@ -174,7 +175,7 @@ class Values:
             case ast.Constant():
                 return "None"
             case ast.BinOp():
-                return self.of_type(self.random.choice(alternatives(annotation)), words, depth)
+                return self.of_type(self.random.choice(_alternatives(annotation)), words, depth)
             case ast.Dict(keys=keys):
                 named = [str(getattr(key, "value", "")) for key in keys]
                 return (
@@ -184,9 +185,7 @@ class Values:
                 named = [str(field.arg) for field in fields]
                 listed = ", ".join(f"{name}={self._field(name, words, depth)}" for name in named)
                 return f"SimpleNamespace({listed})"
-        inner_types = getattr(annotation, "slice", None)
-        parts = getattr(inner_types, "elts", [inner_types] if inner_types else [])
-        return self._of_named_type(last_name(annotation), parts, words, depth)
+        return self._of_named_type(last_name(annotation), type_arguments(annotation), words, depth)
 
     def _field(self, name: str, words: Vocabulary, depth: int) -> str:
         return self.for_parameter(Parameter(name, is_required=True), words, depth + 1)
@@ -259,9 +258,9 @@ class Values:
         return list(dict.fromkeys(made))
 
 
-def alternatives(annotation: ast.expr) -> list[ast.expr]:
+def _alternatives(annotation: ast.expr) -> list[ast.expr]:
     if isinstance(annotation, ast.BinOp):
-        return alternatives(annotation.left) + alternatives(annotation.right)
+        return _alternatives(annotation.left) + _alternatives(annotation.right)
     return [annotation]
 
 
