@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from functools import cached_property
+from fnmatch import translate
+from functools import cache, cached_property
 from posixpath import basename, dirname
 
 IGNORED = (
@@ -27,15 +27,22 @@ def is_other_code(path: str) -> bool:
 
 def folders_above(path: str) -> list[str]:
     """Nearest first, ending with the repository's root, which is ""."""
-    return [*([folder, *folders_above(folder)] if (folder := dirname(path)) else [""])]
+    folders = []
+    while path:
+        folders.append(path := path.rpartition("/")[0])
+    return folders or [""]
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
     """As in .gitignore, a glob that names a folder covers what is in it."""
-    places = [path, *folders_above(path)[:-1]]
-    patterns = [glob.strip("/").removeprefix("./") for glob in globs]
-    patterns += [pattern.replace("**/", "") for pattern in patterns]
-    return any(fnmatchcase(place, pattern) for place in places for pattern in patterns)
+    return any(map(_any_of(tuple(globs)).match, [path, *folders_above(path)[:-1]]))
+
+
+@cache
+def _any_of(globs: tuple[str, ...]) -> re.Pattern[str]:
+    patterns = {glob.strip("/").removeprefix("./") for glob in globs}
+    patterns |= {pattern.replace("**/", "") for pattern in patterns}
+    return re.compile("|".join(map(translate, patterns)) or "(?!)")
 
 
 class Layout:
@@ -46,10 +53,7 @@ class Layout:
         """A test module, or a fixture, helper or data file of the tests."""
         if is_test_module(path) or basename(path) == "conftest.py":
             return True
-        return any(
-            basename(folder) == "tests" or folder in self._test_folders
-            for folder in folders_above(path)
-        )
+        return "/tests/" in f"/{path}" or not self._test_folders.isdisjoint(folders_above(path))
 
     @cached_property
     def _test_folders(self) -> set[str]:

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,8 +44,10 @@ class Bench:
 
     def __init__(self, survey: Survey, interpreter: Interpreter, settings: Settings) -> None:
         self.survey, self.settings = survey, settings
-        self.python = interpreter.installation
-        self.sandbox = checked_sandbox(settings)
+        with ThreadPoolExecutor(1) as meanwhile:  # each waits for an interpreter to start
+            described = meanwhile.submit(lambda: interpreter.installation)
+            self.sandbox = checked_sandbox(settings)
+        self.python = described.result()
         self.jobs = settings.jobs_or_cores
         self._bytecode = survey.change.scratch / "bytecode"
         self._bytecode.mkdir(exist_ok=True)

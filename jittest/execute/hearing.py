@@ -1,9 +1,9 @@
 """The oracle's rounds in warm workers, and the verdict that they point to."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from functools import partial
 from random import SystemRandom
 from typing import TypeVar
 
@@ -70,11 +70,8 @@ class Hearing:
 
     def hear(self, judgements: list[Judgement]) -> None:
         quick = []
-        for judgement in judgements:
-            started = time.monotonic()
-            if not self._run_round(judgement):
-                continue
-            is_quick = _is_quick(judgement, waited=time.monotonic() - started)
+        for judgement in self._after_first_round(judgements):
+            is_quick = _is_quick(judgement)
             if self._trial.is_wary and any(run.failed for run in judgement.first_runs):
                 judgement.chance = max(self._chance(judgement, t) for t in self._trial.trees)
             if is_quick and not judgement.chance and not self._has_heard_enough(judgement):
@@ -87,6 +84,14 @@ class Hearing:
         for judgement in quick:
             self._finish(judgement)
 
+    def _after_first_round(self, judgements: list[Judgement]) -> Iterator[Judgement]:
+        """It only shows which way the sides disagree, so they need not take turns. Under a
+        deadline it goes test by test, so that the first ones can be finished."""
+        is_hurried = self._trial.deadline < math.inf
+        for group in [[each] for each in judgements] if is_hurried else [judgements]:
+            if self._run_round(group, at_once=self._trial.has_spare_core):
+                yield from group
+
     def _likely_claims(
         self, judgements: list[Judgement], unfinished: list[Judgement]
     ) -> list[Judgement]:
@@ -95,7 +100,7 @@ class Hearing:
 
     def _finish(self, judgement: Judgement) -> None:
         while not self._has_heard_enough(judgement):
-            if not self._run_round(judgement):
+            if not self._run_round([judgement]):
                 return
         verdict = self._decide(judgement)
         if verdict[0] in PROVEN and self._trial.is_wary and not self._bench.keeps_tests_apart:
@@ -133,14 +138,17 @@ class Hearing:
             2 if any(run.status is Status.HUNG for run in first) else self._trial.rounds
         )
 
-    def _run_round(self, judgement: Judgement) -> bool:
-        """False if time ran out. The first round only shows which way the sides disagree, so it
-        needs no order."""
-        at_once = self._trial.has_spare_core and not judgement.first_runs
-        runs = self._on_both_sides(partial(self._run, judgement), at_once)
-        for side, run in runs.items():
-            judgement.runs[side] += [run] if run else []
-        return all(runs.values())
+    def _run_round(self, judgements: list[Judgement], at_once: bool = False) -> bool:
+        """False if time ran out."""
+
+        def run_each(side: Side) -> bool:
+            for judgement in judgements:
+                if not (run := self._run(judgement, side)):
+                    return False
+                judgement.runs[side].append(run)
+            return True
+
+        return all(self._on_both_sides(run_each, at_once).values())
 
     def _run(self, judgement: Judgement, side: Side) -> Run | None:
         share = (self._trial.deadline - time.monotonic()) * _SHARE_OF_TIME_LEFT
@@ -183,10 +191,12 @@ class Hearing:
         return Verdict.PROVEN_FIX, base.error or "it did not finish"
 
 
-def _is_quick(judgement: Judgement, waited: float) -> bool:
+def _is_quick(judgement: Judgement) -> bool:
     """Mainly by CPU time, or a busy machine would be given a fork for every run."""
-    used = max(run.seconds for run in judgement.first_runs)
-    return judgement.was_loaded and used < _QUICK and waited < _QUICK_LIMIT
+    runs = judgement.first_runs
+    return judgement.was_loaded and all(
+        r.seconds < _QUICK and r.waited < _QUICK_LIMIT for r in runs
+    )
 
 
 def _in_any_order() -> list[Side]:

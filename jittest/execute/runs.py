@@ -1,7 +1,8 @@
 """Collecting and running tests in a worker."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from jittest.change.layout import folders_above
@@ -28,7 +29,8 @@ class Run:
     error: str = ""
     missing_name: bool = False
     raised_in: str = ""  # the innermost file of the checkout that the error went through
-    seconds: float = 0.0
+    seconds: float = 0.0  # of CPU time
+    waited: float = 0.0  # by the clock, if it ran alone
     features: list[int] = field(default_factory=list, repr=False)
     denials: list[str] = field(default_factory=list)
     hazards: list[str] = field(default_factory=list)
@@ -103,7 +105,9 @@ def run_together(worker: Worker, tests: list[str], limit: float, seconds: float 
 
 
 def run_alone(worker: Worker, test: str, limit: float) -> Run:
-    return run_together(worker, [test], limit)[0]
+    started = time.monotonic()
+    (run,) = run_together(worker, [test], limit)
+    return replace(run, waited=time.monotonic() - started)
 
 
 def run_patched(worker: Worker, tests: list[str], patches: Sequence[Json]) -> list[Run]:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 _SYSTEM = (
@@ -38,9 +39,7 @@ class Policy:
 
     @property
     def readable(self) -> list[str]:
-        interpreters = map(str, Path("/etc").glob("python3*"))
-        system = [*_SYSTEM, *(f"/etc/{name}" for name in _SYSTEM_CONFIG), *interpreters]
-        return _existing([*system, *self.read])
+        return _system() + _existing([*self.read])
 
     @property
     def browsable(self) -> list[str]:
@@ -49,6 +48,12 @@ class Policy:
     @property
     def writable(self) -> list[str]:
         return _existing([*_DEVICES, *self.write])
+
+
+@cache
+def _system() -> list[str]:
+    interpreters = Path("/etc").glob("python3*")
+    return _existing([*_SYSTEM, *(f"/etc/{name}" for name in _SYSTEM_CONFIG), *interpreters])
 
 
 def _existing(paths: list[str | Path]) -> list[str]:
