@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import translate
 from functools import cache, cached_property
-from posixpath import basename, dirname
+from posixpath import basename
 
 IGNORED = (
     *("doc/*", "docs/*", "example/*", "examples/*", "bench/*", "benchmark/*", "benchmarks/*"),
