@@ -87,13 +87,24 @@ class Difference:
         return replace(self, key=key, was=next(facts), now=next(facts)).narrowed()
 
     def _is_finite(self, most: int) -> bool:
-        facts = self.base.steps[self.step]
-        counts = [
-            int(facts[k]) for k in facts if k.startswith("len(list(islice(") and facts[k].isdigit()
-        ]
         values = [fact.value for fact in (self.was, self.now) if fact.form is Form.VALUE]
-        counts += [len(value) for value in values if isinstance(value, list)]
+        counts = [len(value) for value in values if isinstance(value, list)]
+        counts += _items_drained(self.base.steps[self.step])
         return bool(counts) and max(counts) < most
+
+
+def draining(facts: Facts) -> str | None:
+    """The key that took a value's items, if one did; with no bound where it found their end."""
+    if not (found := next(filter(None, map(_DRAINED.fullmatch, facts)), None)) or found[1] != HOLE:
+        return None
+    taken = Fact.of(facts[found[0]])
+    counts = [len(taken.value)] if taken.form is Form.VALUE else _items_drained(facts)
+    return f"list({HOLE})" if max(counts, default=0) < int(found[2]) else found[0]
+
+
+def _items_drained(facts: Facts) -> list[int]:
+    counts = (facts[key] for key in facts if key.startswith("len(list(islice("))
+    return [int(count) for count in counts if str(count).isdigit()]
 
 
 @lru_cache(maxsize=64)

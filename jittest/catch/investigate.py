@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
@@ -90,14 +91,17 @@ class Investigator:
         small = shrink(
             lead.difference, lambda probes: self._alike(lead, probes), self._shrink_until
         )
-        again = self.explain(
-            [replace(lead, difference=small, edits=edits_of(self._bench.watch, small))]
-        )
-        if not again or again[0].assessment.is_reported != lead.assessment.is_reported:
-            again = self.explain([lead])  # shrinking slid to another cause, or leaned on its batch
-        if not again:
+        shrunk = replace(lead, difference=small, edits=edits_of(self._bench.watch, small))
+        # Shrinking can slide to another cause, lean on its batch, or cut what kept the test safe.
+        with suppress(Unproven):
+            for found in self.explain([shrunk]) if small is not lead.difference else ():
+                if found.assessment.is_reported == lead.assessment.is_reported:
+                    return self._write_and_judge(found)
+        if not (again := self.explain([lead])):
             raise Unproven("the difference does not happen on its own")
-        (lead,) = again
+        return self._write_and_judge(again[0])
+
+    def _write_and_judge(self, lead: Lead) -> Proof:
         difference, shown = lead.difference, lead.difference.narrowed()
         symbol = lead.edits[0].target.symbol
         try:

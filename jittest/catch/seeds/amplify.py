@@ -174,7 +174,7 @@ class _Scenario:
         if not helper and (
             found := self._scopes.definition(call.func.id, self._home_of(call.func.id))
         ):
-            if self._scopes.sources.layout.is_test(found.path):
+            if self._scopes.sources.layout.is_test(found.path) or _only_asserts(found.node):
                 helper = found.node
                 self.paths.append(found.path)
         if not isinstance(helper, Function):
@@ -217,6 +217,14 @@ class _ResultAsAssignment(ast.NodeTransformer):
                 given = [] if is_named or not value else [assignment(self._name, value)]
                 return [*given, ast.Expr(ast.Name(_HANDED_OVER, ast.Load()))]
         return node if isinstance(node, Function | ast.ClassDef) else self.generic_visit(node)
+
+
+def _only_asserts(node: ast.stmt) -> bool:
+    """A library can offer its own shorthand, such as `eq_(a, b)`."""
+    match node:
+        case ast.FunctionDef(body=[ast.Assert()] | [ast.Expr(ast.Constant()), ast.Assert()]):
+            return True
+    return False
 
 
 def _parameters(function: Function) -> list[str]:

@@ -85,7 +85,7 @@ class Flattener:
             case ast.Attribute(owner, name) if is_private(name):
                 yield from self._observe(owner)
             case ast.Compare(left, operators, others):
-                operands = [o for o in [left, *others] if not steps.is_literal(self._known(o))]
+                operands = [o for o in [left, *others] if steps.names_in(self._known(o)).reads]
                 if len(operands) > 1 and not isinstance(operators[0], ast.Is | ast.IsNot):
                     yield Line(ast.unparse(node), True)  # the comparison may be the project's own
                 for operand in operands:

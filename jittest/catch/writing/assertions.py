@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from jittest.catch import steps
-from jittest.catch.compare import Difference
+from jittest.catch.compare import Difference, draining
 from jittest.catch.facts import Fact, Form
 from jittest.catch.writing.module import Module
 from jittest.catch.writing.naming import name_for
@@ -39,10 +39,24 @@ def _add_set_up(test: Module, step: str, facts: Facts) -> None:
         test.open(f"with contextlib.suppress({_exception(test, fact)})")
         test.add(step)
         test.close()
-    elif fact.text[0].islower() and any(key.startswith(f"list(islice({HOLE},") for key in facts):
-        test.add(f"list({step})")
-    else:
+    elif fact.text[0].islower() and (key := draining(facts)):
+        test.add(_filled(test, key, step))
+    elif not _add_global_change(test, step):
         _add_step(test, step)
+
+
+def _add_global_change(test: Module, step: str) -> bool:
+    """A test that is kept must not change a module for the tests after it."""
+    match steps.tree(step):
+        case ast.Assign([ast.Attribute(owner, name)], value) if test.is_imported(owner):
+            test.set_until_the_end(ast.unparse(owner), name, ast.unparse(value))
+        case ast.Assign([ast.Subscript(owner, ast.Constant(str(key)))], value) if test.is_imported(
+            owner
+        ):
+            test.put_until_the_end(ast.unparse(owner), key, ast.unparse(value))
+        case _:
+            return False
+    return True
 
 
 def _add_step(test: Module, step: str) -> None:
@@ -115,12 +129,16 @@ def _most_telling(difference: Difference) -> Difference:
 def _expression(test: Module, step: str, difference: Difference) -> str:
     """The source of what differs. A long one is given a name first."""
     step, key = re.sub(rf"^(.* = )?{ENTER}\((.*)\)$", r"\2.__enter__()", step), difference.key
-    if "islice(" in key:
-        test.imports.append("from itertools import islice")
     is_short = len(step) < 20 or len(step + key + difference.was.text) < _SHORT
     if not (is_short or step.isidentifier() or difference.was.form is Form.RAISED):
         test.add(f"result = {step}")
         step = "result"
+    return _filled(test, key, step)
+
+
+def _filled(test: Module, key: str, step: str) -> str:
+    if "islice(" in key:
+        test.imports.append("from itertools import islice")
     return step if key == HOLE else key.replace(HOLE, f"({step})")
 
 

@@ -5,6 +5,7 @@ import re
 import sys
 from collections import defaultdict
 
+from jittest.catch import steps
 from jittest.catch.writing.formatting import laid_out
 from jittest.change.symbols import Function
 
@@ -29,6 +30,30 @@ class Module:
             self.add("temporary = tempfile.TemporaryDirectory()")
             self.add("self.addCleanup(temporary.cleanup)")
             self.add(f"{name} = Path(temporary.name)")
+
+    def is_imported(self, node: ast.expr) -> bool:
+        """It is part of a module, and so outlives the test."""
+        imported = {name for step in self.imports for name in steps.names(step).binds}
+        reads = steps.names_in(node).reads
+        is_path = not any(isinstance(part, ast.Call) for part in ast.walk(node))
+        return is_path and bool(reads) and reads <= imported
+
+    def set_until_the_end(self, owner: str, attribute: str, value: str) -> None:
+        if self.with_pytest:
+            self.fixtures.append("monkeypatch")
+            self.add(f"monkeypatch.setattr({owner}, {attribute!r}, {value}, raising=False)")
+        else:
+            self.add(f"self.addCleanup(setattr, {owner}, {attribute!r}, {owner}.{attribute})")
+            self.add(f"{owner}.{attribute} = {value}")
+
+    def put_until_the_end(self, mapping: str, key: str, value: str) -> None:
+        if self.with_pytest:
+            self.fixtures.append("monkeypatch")
+            self.add(f"monkeypatch.setitem({mapping}, {key!r}, {value})")
+        else:
+            self.imports.append("from unittest import mock")
+            self.add(f"mock.patch.dict({mapping}, {{{key!r}: {value}}}).start()")
+            self.add("self.addCleanup(mock.patch.stopall)")
 
     def open(self, header: str) -> None:
         self.add(f"{header}:")

@@ -18,6 +18,7 @@ Attempt = Callable[[list[Probe]], list[Difference | None]]  # each probe's like 
 _AT_ONCE = 16
 _MOST_ATTEMPTS = 700
 _SHORT_ENOUGH = 16  # characters of a string; below this, cutting only makes it unnatural
+_SMALL_ENOUGH = 9999  # and a smaller number may be a year
 
 
 def shrink(difference: Difference, attempt: Attempt, until: float) -> Difference:
@@ -50,8 +51,9 @@ def _smaller(difference: Difference) -> Iterator[Steps]:
     yield whole[: last + 1]
     if isinstance(final := steps.tree(whole[last]), ast.Assign):
         yield [*whole[:last], ast.unparse(final.value)]
-    if isinstance(compared := getattr(final, "value", None), ast.Compare):
-        yield from ([*whole[:last], ast.unparse(o)] for o in [compared.left, *compared.comparators])
+    match getattr(final, "value", None):
+        case ast.Compare(first, _, rest) | ast.Tuple([first, *rest]) | ast.List([first, *rest]):
+            yield from ([*whole[:last], ast.unparse(part)] for part in [first, *rest])
     yield from _without_one_line_helpers(whole)
     for index in reversed(range(len(whole) - 1)):
         yield _pruned(_without(whole, index))
@@ -164,6 +166,26 @@ def _expressions_cut(step: str) -> Iterator[str]:
     for slot in text.slots:
         for smaller in _smaller_expressions(text, slot):
             yield step[: slot.start] + smaller + step[slot.end :]
+    for node in ast.walk(steps.tree(step)) if "f'" not in step and 'f"' not in step else ():
+        if isinstance(node, ast.expr) and (plain := _said_plainly(node)):
+            start, end = text.span(node)
+            yield step[:start] + plain + step[end:]
+
+
+def _said_plainly(node: ast.expr) -> str | None:
+    """What is left of a test's loop or template once it has only one case."""
+    match node:
+        case ast.Subscript(ast.Tuple([only]) | ast.List([only]), ast.Constant(0)):
+            return ast.unparse(only)
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))]):
+            return f"{ast.unparse(owner)}.{name}"
+        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), [], []):
+            return repr(text)
+        case ast.Call(ast.Attribute(ast.Constant(str(text)), "strip"), [], []):
+            return repr(text.strip())
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod(), ast.Constant(value)):
+            return repr(text.replace("%s", str(value)))
+    return None
 
 
 def _smaller_expressions(text: Located, slot: Slot) -> Iterator[str]:
@@ -192,7 +214,7 @@ def _smaller_expressions(text: Located, slot: Slot) -> Iterator[str]:
                 )
         case ast.Constant(str(value) | bytes(value)):
             yield from _shorter_strings(value)
-        case ast.Constant(int(value)) if abs(value) > 100:
+        case ast.Constant(int(value)) if abs(value) > _SMALL_ENOUGH:
             yield from ("1", "10", "100")
 
 
