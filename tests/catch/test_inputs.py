@@ -53,3 +53,23 @@ def test_an_annotation_rules_out_the_members_of_a_value_too(repo, bare):
     result = search(repo, bare, probes=600)
     assert result["findings"] == []
     assert verdicts(result["dismissed"]) == {"label": "unnatural_input"}
+
+
+def test_input_is_stretched_past_a_limit_that_the_code_names(repo, bare):
+    old = module(
+        """
+        def is_label(text: str) -> bool:
+            return text.isalpha() and len(text) <= 63
+
+        def depth(text: str) -> int:
+            return len(text) - len(text.lstrip("("))
+        """
+    )
+    new = old.replace(" and len(text) <= 63", "").replace(
+        'len(text) - len(text.lstrip("("))', '1 + depth(text[1:]) if text[:1] == "(" else 0'
+    )
+    tests = "from dns import *\n\ndef test_it():\n    assert is_label('mail') and depth('(a)')\n"
+    repo.change({"dns.py": old, "test_dns.py": tests}, {"dns.py": new})
+    result = search(repo, bare, probes=2500)
+    assert verdicts(result["findings"]) == {"is_label": "boolean_flipped", "depth": "new_crash"}
+    assert " * " in source_of(result, "is_label")

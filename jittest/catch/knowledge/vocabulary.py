@@ -20,6 +20,7 @@ _NOTABLE = re.compile(r"\b[A-Z]{2,}\b|\S*\w[^\w\s,]\w\S*")
 _STORES = re.compile(r"^\s*((self|cls)\.\w+ \S?= |global |nonlocal )", re.MULTILINE)
 _TIER_WEIGHTS = (5, 3, 2)
 _MOST_SUSPECTS = 40
+_RECURSION_LIMIT = 1000
 
 
 @dataclass
@@ -81,6 +82,9 @@ class Vocabulary:
         is_constructor = edit.target.symbol.name == "__init__"
         self.keeps_state = bool(_STORES.search(self.edit_text)) and not is_constructor
         self.text = "\n".join(s.text for s in (edit.target.base, edit.target.head) if s)
+        calls = re.sub(r"def \w+|super\(.*?\)\.\w+", "", self.edit_text)
+        if re.search(rf"RecursionError|\b{re.escape(edit.target.symbol.name)}\(", calls):
+            at_edit.add(_RECURSION_LIMIT)
 
     def _read_writers(self, names: frozenset[str], survey: Survey) -> None:
         """The methods that set the attributes which the edit reads, and what steers them."""

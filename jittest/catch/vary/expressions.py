@@ -39,6 +39,7 @@ _OTHER_KINDS = {
     "float('inf')": r"\b(is)?inf\b|isfinite",
     "10**30": r"OverflowError",
 }
+_LIMITS = range(8, 5000)
 _DISPLAY = ast.Constant | ast.List | ast.Tuple | ast.Set | ast.Dict
 _FORMS = {ast.List: "{}", ast.Tuple: "tuple({})", ast.Set: "set({})"}
 
@@ -55,6 +56,8 @@ class Expressions:
         if has_role and self._words.suspects and chance < 0.15:
             text = self._random.choice(self._words.suspects)
             return Replacement(text, is_odd=_kind(steps.tree(text)) != _kind(node))
+        if 0.2 < chance < 0.26 and (stretched := self._stretched(step, slot)):
+            return Replacement(f"({stretched})")
         if has_role and self._words.classes and 0.6 < chance < 0.7:
             name = self._random.choice(self._words.classes)
             return Replacement(self._values.instance(name, self._words), not self._is_open(slot))
@@ -84,6 +87,17 @@ class Expressions:
                 repr(scalars.string(value.decode("latin-1")).encode("latin-1", "ignore"))
             )
         return self._other_value(role) or Replacement(self._values.of_type("Any", self._words))
+
+    def _stretched(self, step: Located, slot: Slot) -> str | None:
+        """A number in the code may be a limit on length or depth, which no test comes near."""
+        limit = self._words.number(self._random)
+        if isinstance(limit, int) and limit in _LIMITS:
+            match slot.node:
+                case ast.Constant(str(text)) if text:
+                    return self.scalars(slot.role).stretched(text, limit)
+                case ast.List([_, *_] as items):
+                    return f"{step.source(slot.node)} * {limit // len(items) + 1}"
+        return None
 
     def _donor(self, role: Role) -> str | None:
         seen = self._values.usage.sample((role.callee, role.where), self._random)
@@ -256,7 +270,7 @@ class Expressions:
             is_relative = any(node.name in family for node in api.lineage(symbol.owner))
             options += [symbol.owner] * 3 * is_relative
         elif api.signatures(callee):
-            nearby = [symbol, *self._words.related]
+            nearby = [s for s in [symbol, *self._words.related] if s.function]
             options += [s.name for s in nearby if bool(s.owner) == self._is_method(callee)]
         options = [name for name in options if not name.startswith("_") and name != callee]
         return self._random.choice(options) if options else None

@@ -61,16 +61,33 @@ class Scalars:
             return self._whole(text)
         if self._random.random() < 0.12:
             return self._rearranged(text)
-        pieces = (_TOKEN if self._random.random() < 0.7 else _FIELD).findall(text)
-        start = self._random.randrange(len(pieces))
-        end = min(start + self._random.choice([1, 1, 1, 1, 2, 2, 3, 5]), len(pieces))
-        before, chosen, after = map("".join, (pieces[:start], pieces[start:end], pieces[end:]))
+        before, chosen, after = self._split(text)
         if self._random.random() < (0.7 if text.isdigit() else 0.15) and (
             numbers := list(re.finditer(r"\d+", text))
         ):
             found = self._random.choice(numbers)
             return text[: found.start()] + self._digits(found[0]) + text[found.end() :]
         return self._random.choice(self._edits(before, chosen, after))()
+
+    def stretched(self, text: str, limit: int) -> str:
+        """The source of a text in which a part is repeated, or nested, about `limit` times."""
+        before, chosen, after = self._split(text)
+        opening, closing = self._random.choice([("(", ")"), ("[", "]"), ("{", "}")])
+        times = limit + self._random.choice([0, 1, 1, 2])
+        middles = [
+            [(chosen, times)],
+            [(chosen[0], times)],
+            [(chosen[0], max(times - len(before + after), 1))],
+            [(opening, times), (chosen, 1), (closing, times)],
+        ]
+        parts = [(before, 1), *self._random.choice(middles), (after, 1)]
+        return " + ".join(repr(part) + f" * {n}" * (n > 1) for part, n in parts if part)
+
+    def _split(self, text: str) -> tuple[str, str, str]:
+        pieces = (_TOKEN if self._random.random() < 0.7 else _FIELD).findall(text)
+        start = self._random.randrange(len(pieces))
+        end = min(start + self._random.choice([1, 1, 1, 1, 2, 2, 3, 5]), len(pieces))
+        return "".join(pieces[:start]), "".join(pieces[start:end]), "".join(pieces[end:])
 
     def _edits(self, before: str, chosen: str, after: str) -> Sequence[Callable[[], str]]:
         text, piece = before + chosen + after, self._piece
