@@ -73,7 +73,9 @@ def _run(path: str, side: Side, folder: str, bench: Bench) -> str:
     sources, roots = bench.survey.sources[side], bench.import_roots(side)
     project = bench.project or "."
     if bench.python.has_pytest:
-        runner = f"pytest -q {quote(relpath(path, project))}"
+        # A project's threshold for coverage would fail any test that runs alone.
+        options = "-q --no-cov" if bench.python.has("pytest_cov") else "-q"
+        runner = f"pytest {options} {quote(relpath(path, project))}"
     else:
         runner = f"unittest {quote(sources.module_name(path))}"
         roots.append(sources.layout.outside_packages(path))

@@ -41,7 +41,10 @@ class Installation:
 
     @property
     def has_pytest(self) -> bool:
-        return any((folder / "pytest/__init__.py").exists() for folder in self.path)
+        return self.has("pytest")
+
+    def has(self, package: str) -> bool:
+        return any((folder / package / "__init__.py").exists() for folder in self.path)
 
     @property
     def own_files(self) -> list[Path]:
