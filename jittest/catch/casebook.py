@@ -4,9 +4,10 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 from dataclasses import replace
+from typing import TypeVar
 
 from jittest.catch.assessor.decide import Assessor
-from jittest.catch.assessor.rules import Rule
+from jittest.catch.assessor.rules import Assessment, Rule
 from jittest.catch.assessor.symptoms import shows_behaviour
 from jittest.catch.investigate import Lead, Proof, edits_of
 from jittest.catch.leads import Leads
@@ -16,6 +17,8 @@ from jittest.catch.tracing import Traced
 from jittest.change.targets import Edit, Target
 from jittest.core.result import Level
 from jittest.execute.watch import Watch
+
+Found = TypeVar("Found", Lead, Proof)
 
 _TESTS_OF_A_KIND = 3
 _WAIT_FOR_BETTER = 1500  # probes; the first lead is often a contrived way to show a plain bug
@@ -71,6 +74,7 @@ class Casebook:
 
     def add_outcome(self, outcome: Outcome) -> None:
         self._outcomes += 1
+        self._assessor.old_crashes.add(outcome.base)
         if not outcome.differences:
             return
         lines = self._watch.changed_places & outcome.differences[0].places
@@ -106,7 +110,7 @@ class Casebook:
 
     def add_explained(self, leads: list[Lead] | None) -> None:
         self._being_explained = []
-        for lead in leads or []:
+        for lead in map(self._in_hindsight, leads or []):
             target = lead.edits[0].target
             self.differed[target].add(lead.assessment.rule)
             self._explained[lead.edits[0]].append(lead)
@@ -165,7 +169,14 @@ class Casebook:
         elif lead.assessment.is_reported:
             self._failures[target] = result or "the test ended the interpreter"
 
+    def _in_hindsight(self, found: Found) -> Found:
+        """By what the search has seen of base since, which a lane cannot know."""
+        if found.difference and self._assessor.old_crashes.explain(found.difference):
+            return replace(found, assessment=Assessment(Rule.CRASH_CHANGED))
+        return found
+
     def add_proof(self, proof: Proof) -> None:
+        proof = self._in_hindsight(proof)
         edit = proof.edits[0]
         self.differed[edit.target].add(proof.assessment.rule)
         if not proof.assessment.is_reported:

@@ -68,11 +68,12 @@ class Fact:
     message: str = ""
     is_deliberate: bool = False
     through: frozenset[str] = field(default=frozenset(), compare=False)  # the project's functions
+    site: tuple[str, int] = field(default=("", 0), compare=False)  # where the last of those was
 
     @classmethod
     def of(cls, stored: Any) -> "Fact":
         if isinstance(stored, list):
-            name, module, ancestors, message, is_deliberate, through = stored
+            name, module, ancestors, message, is_deliberate, through, (path, line) = stored
             message = "" if _UNSTEADY.search(message) else message
             return cls(
                 Form.RAISED,
@@ -82,6 +83,7 @@ class Fact:
                 message,
                 is_deliberate,
                 frozenset(through),
+                (path, line),
             )
         return cls(Form.OBJECT, stored[1:]) if stored[0] == OPAQUE else cls(Form.VALUE, stored)
 

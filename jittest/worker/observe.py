@@ -75,11 +75,12 @@ class Observer:
         return facts
 
     def raised(self, error: BaseException) -> list[object]:
-        """Name, module, ancestors, message, whether the project meant to raise it, and the
-        project's functions that it came through, as NAME:FIRST_LINE."""
+        """Name, module, ancestors, message, whether the project meant to raise it, the project's
+        functions that it came through, as NAME:FIRST_LINE, and the last file and line of those."""
         kind = type(error)
         last = error.__traceback__
         through: set[str] = set()
+        site = "", 0
         while last and last.tb_next:
             last = last.tb_next
             if _is_probe_code(last):
@@ -87,6 +88,7 @@ class Observer:
             elif self._is_project_code(last):
                 function = last.tb_frame.f_code
                 through.add(f"{function.co_name}:{function.co_firstlineno}")
+                site = function.co_filename[len(self._root) :], last.tb_lineno or 0
         code = last.tb_frame.f_code if last else None
         deliberate = self._is_ours(kind) or bool(
             last
@@ -102,7 +104,8 @@ class Observer:
             message = ""
         if isinstance(error, ImportError):  # its file is in a folder that differs between the sides
             message = message.removesuffix(f" ({error.path})")
-        return [kind.__name__, public_home(kind), ancestors, message, deliberate, sorted(through)]
+        home = public_home(kind)
+        return [kind.__name__, home, ancestors, message, deliberate, sorted(through), site]
 
     def _is_project_code(self, traceback: TracebackType) -> bool:
         file = traceback.tb_frame.f_code.co_filename
@@ -200,7 +203,7 @@ def _container_views(value: Any, key: str, is_ours: bool) -> Iterator[View]:
         convert: Callable[[Any], object] = len if kind is set else set
         yield f"{convert.__name__}({key})", partial(convert, value)
     elif isinstance(value, (Iterator, Sequence)) or (is_ours and hasattr(kind, "__iter__")):
-        if not isinstance(value, str) and not hasattr(kind, "fileno"):
+        if not isinstance(value, str) and not any(hasattr(kind, n) for n in ("fileno", "_fields")):
             yield f"list(islice({key}, {_MOST_DRAINED}))", partial(_drain, value)
 
 

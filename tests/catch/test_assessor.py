@@ -415,3 +415,45 @@ def test_a_shuffled_record_and_a_guess_at_a_foreign_class_are_no_input(repo, bar
     result = search(repo, bare, probes=400)
     assert result["findings"] == []
     assert all(target["lines_run"] for target in result["targets"])
+
+
+def test_which_of_two_bad_arguments_fails_first_is_no_finding(repo, bare):
+    check = '    if day > 7:\n        raise ValueError("no such day")\n'
+    use = "    unit = frame[-1] + frame[-2] + frame[-3] + frame[-4]\n"
+    start, end = "def span(frame: str, day: int) -> str:\n", "    return f'{unit} {day}'\n"
+    repo.change(
+        {"time_span.py": start + check + use + end}, {"time_span.py": start + use + check + end}
+    )
+    assert search(repo, bare, probes=400)["findings"] == []
+
+
+def test_an_unbound_variable_is_no_way_to_refuse_input(repo, bare):
+    old = module(
+        """
+        def first_word(text: str) -> str:
+            word = None
+            try:
+                word = text.split()[0]
+            finally:
+                print(word)
+            return word
+        """
+    )
+    repo.change({"words.py": old}, {"words.py": old.replace("    word = None\n", "")})
+    findings = search(repo, bare, probes=300)["findings"]
+    assert verdicts(findings) == {"first_word": "rejection_became_crash"}
+
+
+def test_an_objects_dict_is_private_under_another_name_too(repo, bare):
+    old = "class Box:\n    def __init__(self):\n        self._lid = 1\n"
+    test = module(
+        """
+        from box import Box
+
+        def test_box():
+            held = Box().__dict__
+            assert len(held) == 1
+        """
+    )
+    repo.change({"box.py": old, "test_box.py": test}, {"box.py": old.replace("_lid", "_top")})
+    assert search(repo, bare, probes=200)["findings"] == []

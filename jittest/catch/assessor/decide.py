@@ -7,8 +7,9 @@ from functools import cache
 
 from jittest.catch import steps
 from jittest.catch.assessor.messages import Claim, Messages, Statement
+from jittest.catch.assessor.old_crashes import OldCrashes
 from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
-from jittest.catch.assessor.symptoms import first_look, is_empty, manner, symptom
+from jittest.catch.assessor.symptoms import first_look, is_empty, manner, shows_behaviour, symptom
 from jittest.catch.assessor.witnesses import Witnesses
 from jittest.catch.assessor.wording import is_wording
 from jittest.catch.compare import Difference
@@ -31,12 +32,15 @@ class Assessor:
     def __init__(self, survey: Survey, watch: Watch) -> None:
         self.messages = Messages(survey)
         self.witnesses = Witnesses(survey, watch)
+        self.old_crashes = OldCrashes(survey)
         self._about = cache(self.messages.about)
 
     def assess(self, difference: Difference, cause: Sequence[Edit]) -> Assessment:
         rule = first_look(difference)
         if not RULINGS[rule].level:
             return Assessment(rule)
+        if difference.probe.footing is Footing.BLIND and not shows_behaviour(difference, cause):
+            return Assessment(Rule.UNNATURAL_INPUT)
         if not self._is_beyond_excuse(difference, cause):
             if excuse := self._excuse(difference, cause):
                 return excuse

@@ -56,7 +56,7 @@ RULINGS = {
     Rule.STATED_BY_A_TEST: Ruling(None, 0.97, "it has the same cause as the change's own test"),
     Rule.ANNOUNCED: Ruling(None, _HELD_BACK, "the change announces it in"),
     Rule.MODEL_READS_INTENT: Ruling(None, _HELD_BACK, "a model reads it as intended by the words"),
-    Rule.CRASH_CHANGED: Ruling(None, _HELD_BACK, "base crashed by accident on this input"),
+    Rule.CRASH_CHANGED: Ruling(None, _HELD_BACK, "base crashes by accident on such input"),
     Rule.UNNATURAL_INPUT: Ruling(
         None, _HELD_BACK, "nothing shows that a caller would give this input"
     ),

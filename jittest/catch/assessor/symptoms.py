@@ -17,6 +17,7 @@ from jittest.worker.observe import HOLE
 
 # Rejecting strange input is a feature, so here strange input is the right input.
 _ABOUT_REJECTION = (Rule.REJECTION_BECAME_CRASH, Rule.REJECTION_GONE)
+_SLIPS = ("NameError", "UnboundLocalError")  # no input is so bad as to deserve one of these
 _SHOWS_INSIDES = re.compile(
     r"(vars|dir|hash|sys\.getsizeof)\(.*\)$|.*\.__(dict|[gs]etstate|reduce|reduce_ex)__"
 )
@@ -29,7 +30,8 @@ def symptom(difference: Difference) -> Rule:
     """What kind of difference it is, whatever its input and its cause."""
     was, now = difference.was, difference.now
     if was.is_accident:
-        return Rule.CRASH_CHANGED
+        is_slip = now.text in _SLIPS and was.text not in _SLIPS
+        return Rule.REJECTION_BECAME_CRASH if is_slip else Rule.CRASH_CHANGED
     if now.form in (Form.HUNG, Form.CRASHED):
         return Rule.NEW_HANG if now.form is Form.HUNG else Rule.NEW_CRASH
     if now.is_accident and _is_about_a_name_in_the_probe(difference):
@@ -115,8 +117,10 @@ def _is_private(difference: Difference) -> bool:
     used = set(re.findall(r"\w+", " ".join(filter(steps.is_import, [*earlier, last]))))
     used.update(*(_named(step, ast.Call) for step in [*earlier, last]), _named(last, ast.Attribute))
     used |= set(re.findall(r"[.'](_\w+)'", last)) if "patch" in last else set()
-    is_inside = difference.probe.is_internal or _SHOWS_INSIDES.match(last)
-    return bool(is_inside) or any(map(is_private, used - own - {"_", "_replace", "_asdict"}))
+    sources = [step for step in earlier if steps.assigned_name(step) in steps.names(last).reads]
+    values = [last, *(step.partition(" = ")[2] for step in sources)]
+    is_inside = difference.probe.is_internal or any(map(_SHOWS_INSIDES.match, values))
+    return is_inside or any(map(is_private, used - own - {"_", "_replace", "_asdict"}))
 
 
 @lru_cache(maxsize=1 << 12)
