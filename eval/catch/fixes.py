@@ -1,7 +1,7 @@
-"""Adds `reverted-fix` cases to a corpus, from the newest small fixes in the history of a clone.
+"""Adds two cases to a corpus for each of the newest small fixes in the history of a clone.
 
-Head is the fix's parent. Base is the parent with the fix's code, but not its tests or docstrings.
-A fix is taken only if one of its own tests passes on base and fails on head.
+The `intended` case is the fix with its tests. The `reverted-fix` case takes its code out again,
+where its tests and docstrings never came. A fix is taken only if one of its own tests shows it.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from eval.catch.corpus import DROPPED, TEST, Case, Tree, commit_sides, defined, put_back, swap
+from eval.catch.corpus import DROPPED, Case, Tree, commit_sides, defined, put_back, swap
 from eval.catch.plain import files_at, plain_pytest
 from eval.environments import python_with
 from jittest.change.git import Repository
@@ -22,10 +22,10 @@ MOST_LINES = 40
 FIX = r"\b(fix(e[sd])?|bug|regression)\b"
 
 
-def changed_functions(new: Tree, old: Tree, paths: list[str]) -> list[str]:
+def changed_functions(new: Tree, old: Tree) -> list[str]:
     return [
         f"{path}::{name}"
-        for path in paths
+        for path in new
         for name, nodes in defined(new[path]).items()
         if len(before := defined(old[path]).get(name, [])) == len(nodes)
         and list(map(ast.dump, before)) != list(map(ast.dump, nodes))
@@ -52,27 +52,34 @@ def small_fixes(repository: Repository) -> Iterator[tuple[str, list[str], list[s
             yield commit, list(sizes), tests
 
 
-def confirmed_cases(clone: Path, shared: Case) -> Iterator[tuple[Case, dict[str, Tree]]]:
+def confirmed_fixes(clone: Path, shared: Case) -> Iterator[tuple[Case, Tree, Tree, Tree]]:
+    """Each with the files before it, after it, and with only its code."""
     repository = Repository.containing(clone)
     for commit, sources, tests in small_fixes(repository):
-        fixed, head = (
+        before, after = (
             {path: text for path, text in files_at(clone, tree).items() if not DROPPED.match(path)}
-            for tree in (commit, f"{commit}^")
+            for tree in (f"{commit}^", commit)
         )
-        base = head | {path: fixed[path] for path in sources if path in fixed}
+        code = {path: after[path] for path in sources if path in after}
         try:
-            symbols = changed_functions(base, head, [path for path in sources if path in fixed])
+            symbols = changed_functions(code, before)
         except SyntaxError:  # the history has reached Python 2
             return
-        base = put_back(base, head, symbols, docs_only=True)
+        only_code = put_back(before | code, before, symbols, docs_only=True)
         case = shared | {"id": f"{clone.name}-{commit[:6]}", "symbols": symbols}
         case["what"] = repository.text("log", "-1", "--format=%s", commit)
-        case["import_root"] = "src" if any(path.startswith("src/") for path in head) else "."
-        on_base = passing(case, swap(base, fixed, TEST), tests) if symbols else set()
-        # With no test passing on head, the fix's tests only import a name that it added.
-        if on_base and (on_head := passing(case, swap(head, fixed, TEST), tests)):
-            if witnesses := sorted(on_base - on_head):
-                yield case | {"witnesses": witnesses}, {"base": base, "head": head}
+        case["import_root"] = "src" if any(path.startswith("src/") for path in before) else "."
+        with_fix = passing(case, swap(only_code, after), tests) if symbols else set()
+        # If none passes without the fix, they only import a name that it added.
+        if with_fix and (without := passing(case, swap(before, after), tests)):
+            if witnesses := sorted(with_fix - without):
+                yield case | {"witnesses": witnesses}, before, after, only_code
+
+
+def add(corpus: Path, case: Case, base: Tree, head: Tree) -> None:
+    if not (stored := corpus / case["id"] / "case.json").exists():
+        commit_sides(stored.with_name("repo"), {"base": base, "head": head})
+        stored.write_text(json.dumps(case, indent=2) + "\n")
 
 
 def main() -> None:
@@ -82,13 +89,11 @@ def main() -> None:
     cli.add_argument("--fixes", type=int, default=6)
     cli.add_argument("--needs", nargs="*", default=[], help="what its tests import, beside pytest")
     args = cli.parse_args()
-    shared = {"kind": "reverted-fix", "package": args.clone.name}
-    shared |= {"python": str(python_with("pytest<9", *args.needs))}
+    shared: Case = {"package": args.clone.name, "python": str(python_with("pytest<9", *args.needs))}
     shared |= {"pytest_args": ["--no-cov"] if "pytest-cov" in args.needs else []}
-    for case, sides in islice(confirmed_cases(args.clone, shared), args.fixes):
-        if not (stored := args.corpus / case["id"] / "case.json").exists():
-            commit_sides(stored.with_name("repo"), sides)
-            stored.write_text(json.dumps(case, indent=2) + "\n")
+    for case, before, after, only_code in islice(confirmed_fixes(args.clone, shared), args.fixes):
+        add(args.corpus, case | {"kind": "reverted-fix"}, only_code, before)
+        add(args.corpus, case | {"kind": "intended", "id": f"{case['id']}-made"}, before, after)
         print(case["id"], case["what"], flush=True)
 
 

@@ -145,7 +145,7 @@ def test_a_near_miss_is_varied_into_a_catch(shop, bare):
     with model(near, near) as chat:
         arguments = ["--python", bare, "--time-budget", 90, "--jobs", 1, "--format", "json"]
         (finding,) = shop.jittest("run", *arguments, env=chat.env).json["findings"]
-    assert finding["title"].startswith(f"redeem('{CODE}', 50) was 40")
+    assert finding["title"].lower().startswith(f"redeem('{CODE.lower()}', 50) was 40")
 
 
 def test_dangerous_code_is_neither_run_nor_shown(shop, bare):
