@@ -90,6 +90,7 @@ class Operations:
             "features": list(recorder.features),
             "hints": recorder.hints_if_new() if hints else [],
             "results": recorder.results(),
+            "keeps_returning": recorder.keeps_returning(),
             "seconds": process_time() - started,
         }
 

@@ -61,6 +61,10 @@ def results() -> int:
     return hash(repr(_results))
 
 
+def keeps_returning() -> bool:
+    return len(_results) == _MOST_RESULTS
+
+
 def _is_hint(value: Any) -> bool:
     if type(value) in (str, bytes):
         return len(value) <= _LONGEST_HINT

@@ -457,3 +457,23 @@ def test_an_objects_dict_is_private_under_another_name_too(repo, bare):
     )
     repo.change({"box.py": old, "test_box.py": test}, {"box.py": old.replace("_lid", "_top")})
     assert search(repo, bare, probes=200)["findings"] == []
+
+
+def test_more_work_that_follows_from_an_intended_result_is_no_hang(repo, bare):
+    old = module(
+        """
+        def _next_day(day):
+            return day + 1 if day < 28 else None
+
+        def count_days(first: int) -> int:
+            days = 0
+            while first := _next_day(first):
+                days += 1
+            return days
+        """
+    )
+    new = old.replace("if day < 28", "if day < 28 or 30 < day < 10**12")
+    test = "from days import count_days\n\ndef test_count():\n    assert count_days(20) == 8\n"
+    stated = f"{test}\ndef test_late():\n    assert count_days(10**12 - 2) == 2\n"
+    repo.change({"days.py": old, "test_days.py": test}, {"days.py": new, "test_days.py": stated})
+    assert search(repo, bare, probes=60)["findings"] == []

@@ -74,8 +74,8 @@ class Assessor:
 
     def _is_beyond_excuse(self, difference: Difference, cause: Sequence[Edit]) -> bool:
         """Nobody intends the edited code to crash on input that is known to be good, unless a test
-        expects it. A crash further on may only follow from an intended result, and a patch may
-        only be out of date."""
+        expects it. A crash or a long loop further on may only follow from an intended result, and
+        a patch may only be out of date."""
         if symptom(difference) not in _ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
@@ -85,13 +85,14 @@ class Assessor:
             return False  # we know only that its kind is good, and this is about the value
         if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
             return False
+        if now.form is not Form.RAISED:
+            return now.form is Form.CRASHED or not difference.head.keeps_returning
         symbols = [edit.target.symbol for edit in cause]
         is_its_own = any(
             f"{s.name}:{s.first_line}" in now.through if s.function else now.through
             for s in symbols
         )
-        is_unexpected = is_its_own and not self.witnesses.expect(now.text)
-        return now.form is not Form.RAISED or is_unexpected
+        return is_its_own and not self.witnesses.expect(now.text)
 
     def _excuse(self, difference: Difference, cause: Sequence[Edit]) -> Assessment | None:
         is_doubtful = difference.probe.footing is not Footing.KNOWN or not difference.now.is_result
