@@ -1,13 +1,16 @@
 """Who uses a symbol, judged by name."""
 
+from functools import cache
 from posixpath import commonprefix
 
+from jittest.change.layout import folders_above
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
 from jittest.change.symbols import LOOSE_STATEMENTS, Symbol
 
 _MOST_FILES = 8
 _MOST_USERS = 40
+_MOST_PAGES = 200
 
 
 def direct_users(survey: Survey, side: Side, symbol: Symbol) -> list[Symbol]:
@@ -42,3 +45,20 @@ def functions_using(survey: Survey, side: Side, symbol: Symbol) -> dict[Symbol, 
         for scope in scopes:
             found = found or {other: {other.line} for other in neighbours if other.owner == scope}
     return dict(list(found.items())[:_MOST_USERS])
+
+
+@cache
+def is_kept_to_itself(survey: Survey, symbol: Symbol) -> bool:
+    """On base, in a package that says what it offers: used inside, and named in no __init__.py,
+    __all__, test or page."""
+    sources, name = survey.sources[Side.BASE], symbol.owner or symbol.name
+    folders = filter(sources.layout.is_package, folders_above(symbol.path))
+    packages = [f"{folder}/__init__.py" for folder in folders]
+    if not packages or len(survey.symbols(Side.BASE, packages[-1])) <= 2:
+        return False
+    text = sources.text(symbol.path).replace('"', "'")
+    is_offered = sources.mentioning(name, packages) or ("__all__" in text and f"'{name}'" in text)
+    pages = [p for p in sources.layout.paths if p.endswith((".md", ".rst"))][:_MOST_PAGES]
+    shown_as = name if symbol.name.startswith("_") else symbol.name
+    is_shown = sources.mentioning(shown_as, sources.layout.test_modules + pages)
+    return not (is_offered or is_shown) and bool(direct_users(survey, Side.BASE, symbol))

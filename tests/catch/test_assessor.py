@@ -477,3 +477,22 @@ def test_more_work_that_follows_from_an_intended_result_is_no_hang(repo, bare):
     stated = f"{test}\ndef test_late():\n    assert count_days(10**12 - 2) == 2\n"
     repo.change({"days.py": old, "test_days.py": test}, {"days.py": new, "test_days.py": stated})
     assert search(repo, bare, probes=60)["findings"] == []
+
+
+def test_a_helper_that_only_a_star_import_offers_can_go(repo, bare):
+    old = module(
+        """
+        def pairs(mapping: dict[str, int]):
+            return list(mapping.items())
+
+        def total(mapping: dict[str, int]):
+            return sum(value for _, value in pairs(mapping))
+
+        def largest(mapping: dict[str, int]):
+            return max(mapping.values(), default=0)
+        """
+    )
+    new = "def total(mapping: dict[str, int]):\n    return sum(mapping.values())\n"
+    package = "import os\nimport sys\nfrom tally.sums import *\n"
+    repo.change({"tally/__init__.py": package, "tally/sums.py": old}, {"tally/sums.py": new})
+    assert verdicts(search(repo, bare, probes=300)["findings"]) == {"largest": "name_removed"}

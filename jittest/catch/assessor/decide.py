@@ -20,6 +20,7 @@ from jittest.catch.tracing import Traced
 from jittest.change.survey import Survey
 from jittest.change.symbols import last_name
 from jittest.change.targets import Edit, Kind
+from jittest.change.users import is_kept_to_itself
 from jittest.core.result import Level
 from jittest.execute.watch import Watch
 
@@ -30,6 +31,7 @@ _PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+
 
 class Assessor:
     def __init__(self, survey: Survey, watch: Watch) -> None:
+        self._survey = survey
         self.messages = Messages(survey)
         self.witnesses = Witnesses(survey, watch)
         self.old_crashes = OldCrashes(survey)
@@ -39,6 +41,8 @@ class Assessor:
         rule = first_look(difference)
         if not RULINGS[rule].level:
             return Assessment(rule)
+        if rule is Rule.NAME_REMOVED and all(map(self._removes_a_helper, cause)):
+            return Assessment(Rule.PRIVATE_ENTRY)
         if difference.probe.footing is Footing.BLIND and not shows_behaviour(difference, cause):
             return Assessment(Rule.UNNATURAL_INPUT)
         if not self._is_beyond_excuse(difference, cause):
@@ -71,6 +75,10 @@ class Assessor:
     def accounts_for(self, edit: Edit) -> bool:
         """Whether a difference that this edit causes would most likely be held back."""
         return bool(self.witnesses.stating(edit) or self._announced(self._about(edit.target)))
+
+    def _removes_a_helper(self, edit: Edit) -> bool:
+        old = edit.target.base
+        return bool(old and not edit.target.head and is_kept_to_itself(self._survey, old))
 
     def _is_beyond_excuse(self, difference: Difference, cause: Sequence[Edit]) -> bool:
         """Nobody intends the edited code to crash on input that is known to be good, unless a test

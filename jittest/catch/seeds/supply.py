@@ -6,7 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from posixpath import commonprefix, dirname, join
 
 from jittest.catch.knowledge.scopes import Scopes
@@ -20,7 +20,7 @@ from jittest.catch.tracing import FileTrace, Traced
 from jittest.change.sources import Side
 from jittest.change.symbols import Symbol
 from jittest.change.targets import Target
-from jittest.change.users import direct_users
+from jittest.change.users import is_kept_to_itself
 from jittest.execute.bench import Bench
 from jittest.execute.watch import Place
 from jittest.worker.recorder import is_branch
@@ -38,7 +38,6 @@ class Supply:
         self._cases_of_function: Counter[object] = Counter()
         self._nearest: dict[Target, tuple[int, Case | None]] = {}
         self._mined = 0
-        self._is_internal = cache(self._kept_to_itself)
 
     def add(self, trace: FileTrace) -> None:
         broken = {test.id for test in trace.broken}
@@ -106,7 +105,10 @@ class Supply:
         symbols = own * 3 + [s for s in words.related if s.function]
         for symbol in self._values.random.choices(symbols, k=count) if symbols else ():
             if found := direct_call(symbol, self._values, words):
-                folder, is_internal = self.folder_for(symbol), self._is_internal(symbol)
+                folder, is_internal = (
+                    self.folder_for(symbol),
+                    is_kept_to_itself(self._survey, symbol),
+                )
                 yield Probe(
                     found, folder, Source.DIRECT_CALL, 0, self._values.take_footing(), is_internal
                 )
@@ -132,21 +134,3 @@ class Supply:
     def _test_folders(self) -> list[str]:
         counts = Counter(map(dirname, self._survey.sources[Side.BASE].layout.test_modules))
         return sorted(counts, key=lambda folder: (folder.count("/"), -counts[folder]))
-
-    def _kept_to_itself(self, symbol: Symbol) -> bool:
-        """In a package that says what it offers: not offered, not tested, and used inside."""
-        api, sources = self._values.api, self._survey.sources[Side.BASE]
-        name = symbol.owner or symbol.name
-        module = sources.module_name(symbol.path)
-        package = sources.paths_by_module.get(module.partition(".")[0], symbol.path)
-        offers = package != symbol.path and len(api.scopes.bindings(package)) > 2
-        is_offered = api.import_of(name, symbol.path) != f"from {module} import {name}"
-        is_listed = "__all__" in api.scopes.bindings(symbol.path) and (
-            f"'{name}'" in sources.text(symbol.path).replace('"', "'")
-        )
-        pages = [p for p in sources.layout.paths if p.endswith((".md", ".rst"))][:200]
-        is_shown = sources.mentioning(
-            symbol.name if symbol.name[0] != "_" else name, sources.layout.test_modules + pages
-        )
-        is_used = direct_users(self._survey, Side.BASE, symbol)
-        return bool(offers and is_used and not (is_offered or is_listed or is_shown))
