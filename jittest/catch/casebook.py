@@ -74,7 +74,6 @@ class Casebook:
 
     def add_outcome(self, outcome: Outcome) -> None:
         self._outcomes += 1
-        self._assessor.old_crashes.add(outcome.base)
         if not outcome.differences:
             return
         lines = self._watch.changed_places & outcome.differences[0].places

@@ -150,6 +150,7 @@ def undoing(survey: Survey, edits: _Group) -> Json | None:
         "owner": symbol.owner,
         "name": symbol.name,
         "line": symbol.first_line,
+        "last_line": symbol.nodes[-1].end_lineno,
         "is_function": bool(symbol.function and target.base),
         "source": ast.unparse(module),
         "needs": _needs(survey, target),

@@ -119,7 +119,7 @@ class Corpus:
         reach = self._watch.reach[goal]
         if not (values := frozenset(f for f in features if f >> LINE_SHIFT in reach.changed)):
             return []
-        path = frozenset(f for f in features if f >> LINE_SHIFT in reach.bodies and is_statement(f))
+        path = frozenset(f for f in features if f >> LINE_SHIFT in reach.inside and is_statement(f))
         return [values, path]
 
     def _file(self, entry: Entry, features: set[int], places: set[Place], is_suspect: bool) -> None:
@@ -154,7 +154,7 @@ class Corpus:
             for feature in unseen:
                 if (place := feature >> LINE_SHIFT) in reach.changed:
                     pools.at_edit.append(feature)
-                elif place in reach.bodies:
+                elif place in reach.inside:
                     pools.around.append(feature)
                 elif place in reach.near:
                     pools.callers.append(feature)

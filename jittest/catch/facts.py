@@ -33,7 +33,7 @@ class Observation:
     hints: list[tuple[int, str]] = field(default_factory=list)
     objects: list[tuple[int, str, str]] = field(default_factory=list)
     results: int = 0
-    keeps_returning: bool = False  # changed functions came to their end many times
+    returns: int = 0
     seconds: float = 0.0
 
     @property

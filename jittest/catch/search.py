@@ -231,6 +231,7 @@ class Search:
     def _hear(self, batch: Batch, outcome: Outcome) -> None:
         self.account.probes += 1
         self.explorer.learn(batch, outcome)
+        self.assessor.hear(outcome)
         self.casebook.add_outcome(outcome)
         if outcome.base.hazards and (edit := batch.origins[outcome.probe][1]):
             self.account.hazards.setdefault(edit.target, outcome.base.hazards[0])

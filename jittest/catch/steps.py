@@ -4,7 +4,7 @@ step that is an expression is observed."""
 import ast
 import builtins
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
@@ -55,6 +55,7 @@ class Probe:
     depth: int = 0  # how many times it was varied
     footing: Footing = Footing.KNOWN
     is_internal: bool = False  # it calls what the package keeps to itself, underscore or not
+    new_test: str = field(default="", compare=False)  # the test of head that it was cut from
 
     def with_steps(self, steps: Iterable[str]) -> "Probe":
         return replace(self, steps=tuple(steps))

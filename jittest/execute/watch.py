@@ -24,9 +24,8 @@ class Reach:
     """The places that tell how near a run came to one edit."""
 
     changed: set[Place] = field(default_factory=set)
-    inside: set[Place] = field(default_factory=set)  # entries of the functions that hold those
+    inside: set[Place] = field(default_factory=set)  # every line of the functions that hold those
     near: set[Place] = field(default_factory=set)  # entries of their callers
-    bodies: set[Place] = field(default_factory=set)  # every line of the functions that hold those
 
 
 @dataclass
@@ -50,8 +49,8 @@ class Watch:
         for edit, reach in self.reach.items():
             for place in reach.changed:
                 self._edits_at[place].append(edit)
-        self._entries = {place for reach in self.reach.values() for place in reach.inside}
-        self._entries |= {
+        self._inside = {place for reach in self.reach.values() for place in reach.inside}
+        self._inside |= {
             self.place(side, symbol.path, 0)
             for target in targets
             for side in Side
@@ -59,6 +58,7 @@ class Watch:
         }
         self._gone = [e for e in self.reach if e.target.kind not in (Kind.MODIFIED, Kind.NEW)]
         self._new = [e for e in self.reach if e.target.kind is Kind.NEW]
+        self.new_places = {place for edit in self._new for place in self.reach[edit].changed}
         self.acting_on_import: list[Edit] = []
         self.has_new_members = any(not target.base and target.symbol.owner for target in targets)
         self.changed_places = frozenset(self._edits_at)
@@ -103,8 +103,8 @@ class Watch:
         ]
 
     def ran_changed_code(self, places: set[Place]) -> bool:
-        """Counts a changed function's entry, and the import of a changed constant's module."""
-        return not places.isdisjoint(self._entries)
+        """Counts any line of a changed function, and the import of a changed constant's module."""
+        return not places.isdisjoint(self._inside)
 
     def _file(self, side: Side, path: str) -> _File:
         return self._files.setdefault((side, path), _File(len(self._files)))
@@ -128,8 +128,8 @@ class Watch:
         file = self._file(side, function.path)
         file.targets.add(function.line)
         file.focus |= lines
-        reach.inside.add(entry := self._follow(side, function))
-        reach.bodies.update(
+        entry = self._follow(side, function)
+        reach.inside.update(  # a closure runs without its maker's entry
             range(entry, entry + (function.nodes[0].end_lineno or 0) - function.line + 1)
         )
         reach.changed |= {self.place(side, function.path, line) for line in lines}

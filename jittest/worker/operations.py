@@ -90,7 +90,7 @@ class Operations:
             "features": list(recorder.features),
             "hints": recorder.hints_if_new() if hints else [],
             "results": recorder.results(),
-            "keeps_returning": recorder.keeps_returning(),
+            "returns": recorder.returns(),
             "seconds": process_time() - started,
         }
 

@@ -61,8 +61,9 @@ def results() -> int:
     return hash(repr(_results))
 
 
-def keeps_returning() -> bool:
-    return len(_results) == _MOST_RESULTS
+def returns() -> int:
+    """How often the changed functions came to a `return`, as far as that is counted."""
+    return len(_results)
 
 
 def _is_hint(value: Any) -> bool:

@@ -6,15 +6,16 @@ import __future__
 import gc
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 
 def revert(patch: dict[str, Any], path: str) -> bool:
-    """`patch` has the `source` of a definition as it should be, the `line`, `name` and `owner`
-    class of the one that it replaces, and what it `needs` that the module may no longer have."""
+    """`patch` has the `source` of a definition as it should be, the `line`, `last_line`, `name`
+    and `owner` class of the one that it replaces, and what it `needs` that the module may lack."""
     module = next((m for m in list(sys.modules.values()) if _file(m) == path), None)
     if module is None:
         return False
@@ -53,7 +54,26 @@ def _replace_code(module: ModuleType, patch: dict[str, Any]) -> bool:
     for function in live:
         function.__code__ = wanted.__code__
         function.__defaults__, function.__kwdefaults__ = wanted.__defaults__, wanted.__kwdefaults__
+    _replace_closures(module, patch, wanted.__code__)
     return bool(live)
+
+
+def _replace_closures(module: ModuleType, patch: dict[str, Any], wanted: CodeType) -> None:
+    """Such as the wrappers that a decorator has made already."""
+    inner = list(_nested(wanted))
+    for (line, name), functions in _functions_of(module).items():
+        namesakes = [code for code in inner if code.co_name == name]
+        if patch["line"] < line <= patch["last_line"] and len(namesakes) == 1:
+            for function in functions:
+                if function.__code__.co_freevars == namesakes[0].co_freevars:
+                    function.__code__ = namesakes[0]
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)
 
 
 @cache

@@ -15,6 +15,7 @@ from jittest.catch.assessor.wording import is_wording
 from jittest.catch.compare import Difference
 from jittest.catch.facts import Form
 from jittest.catch.knowledge.api import is_private
+from jittest.catch.probing import Outcome
 from jittest.catch.steps import Footing
 from jittest.catch.tracing import Traced
 from jittest.change.survey import Survey
@@ -36,6 +37,10 @@ class Assessor:
         self.witnesses = Witnesses(survey, watch)
         self.old_crashes = OldCrashes(survey)
         self._about = cache(self.messages.about)
+
+    def hear(self, outcome: Outcome) -> None:
+        self.old_crashes.add(outcome.base)
+        self.witnesses.hear(outcome)
 
     def assess(self, difference: Difference, cause: Sequence[Edit]) -> Assessment:
         rule = first_look(difference)
@@ -94,7 +99,7 @@ class Assessor:
         if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
             return False
         if now.form is not Form.RAISED:
-            return now.form is Form.CRASHED or not difference.head.keeps_returning
+            return now.form is Form.CRASHED or difference.head.returns <= difference.base.returns
         symbols = [edit.target.symbol for edit in cause]
         is_its_own = any(
             f"{s.name}:{s.first_line}" in now.through if s.function else now.through
@@ -104,6 +109,8 @@ class Assessor:
 
     def _excuse(self, difference: Difference, cause: Sequence[Edit]) -> Assessment | None:
         is_doubtful = difference.probe.footing is not Footing.KNOWN or not difference.now.is_result
+        if difference.was.form is Form.RAISED:
+            is_doubtful |= self.witnesses.meet_on_base(difference.was.text)
         features = difference.head.features
         alike = [e for e in cause if is_doubtful or self.witnesses.are_followed(e, features)]
         excuses = (self._excuse_in_words(difference, edit) for edit in cause)

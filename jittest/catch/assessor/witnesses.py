@@ -2,11 +2,14 @@
 
 import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 from itertools import islice
+from keyword import iskeyword
 
 from jittest.catch.causes import undoing
+from jittest.catch.probing import Outcome
 from jittest.catch.tracing import FileTrace, Traced
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
@@ -14,7 +17,7 @@ from jittest.change.targets import Edit, Target
 from jittest.execute.bench import HEAD
 from jittest.execute.lanes import Lane
 from jittest.execute.runs import run_patched
-from jittest.execute.watch import Watch
+from jittest.execute.watch import Watch, places_of
 from jittest.worker.recorder import LINE_SHIFT, is_branch
 
 _MOST_WITNESSES_TRIED = 25
@@ -25,6 +28,7 @@ class Witnesses:
         self._survey, self._watch = survey, watch
         self.tests: list[Traced] = []
         self._routine: set[int] = set()
+        self._parts: list[set[int]] = []  # head's features in each differing part of a witness
         self._tried: dict[Edit, set[str]] = {}
         self._stated_by: dict[Edit, Traced] = {}
         self._marks = cache(self._marks_of)
@@ -35,6 +39,14 @@ class Witnesses:
         self.tests = self.tests + trace.witnesses
         self._routine = self._routine | trace.routine
         self._marks = cache(self._marks_of)
+
+    def hear(self, outcome: Outcome) -> None:
+        probe = outcome.probe
+        if outcome.differences and outcome.head and not probe.is_made_up:
+            for witness in (each for each in self.tests if each.id == probe.new_test):
+                # Observing a result runs more than the test does.
+                self._parts = [*self._parts, {*outcome.head.features} & {*witness.run.features}]
+                self._marks = cache(self._marks_of)
 
     def are_followed(self, edit: Edit, features: Iterable[int]) -> bool:
         """One edit can serve the new behaviour and break an old one. The change's tests take
@@ -47,15 +59,24 @@ class Witnesses:
 
     def _marks_of(self, edit: Edit) -> set[int] | None:
         """The features that set the change's tests apart at this edit, if any can."""
-        marks, changed = set(), self._watch.changed_places
-        for witness in (w for w in self.tests if self._ran(w, edit)):
-            new = {f for f in witness.run.features if f >> LINE_SHIFT in changed} - self._routine
-            if witness is self._stated_by[edit] and not any(map(is_branch, new)):
-                if not (lines := witness.places & self._watch.reach[edit].changed):
-                    return None
-                new |= {line << LINE_SHIFT for line in lines}
-            marks |= new
+        own, witness = self._watch.reach[edit].changed, self._stated_by[edit]
+        if own.isdisjoint(witness.places) and not self._new_branches(edit, witness.run.features):
+            return None
+        tests = [set(each.run.features) for each in self.tests if self._ran(each, edit)]
+        marks = {feature for features in tests for feature in self._new_in(edit, features)}
+        # One test may show the new branch in one assertion, and a new result on the old in another.
+        for features in [witness.run.features, *self._parts]:
+            if not self._new_branches(edit, features):
+                marks |= {line << LINE_SHIFT for line in own & places_of(features)}
         return marks
+
+    def _new_in(self, edit: Edit, features: Iterable[int]) -> set[int]:
+        """What no old test reaches, at this edit or in new code."""
+        places = self._watch.reach[edit].changed | self._watch.new_places
+        return {f for f in features if f >> LINE_SHIFT in places} - self._routine
+
+    def _new_branches(self, edit: Edit, features: Iterable[int]) -> list[int]:
+        return list(filter(is_branch, self._new_in(edit, features)))
 
     def next_unasked(self, edits: Iterable[Edit]) -> list[Edit]:
         """Knowing early which edits the change's tests ask for leaves more time for the others."""
@@ -68,12 +89,12 @@ class Witnesses:
         return any(edit.target is not target for edit in list(self._stated_by))
 
     def stating(self, edit: Edit) -> Traced | None:
-        return next(filter(None, map(self._stated_by.get, _twins(edit))), None)
+        return next(filter(None, map(self._stated_by.get, _twins(self._survey)[edit])), None)
 
     def ask(self, lane: Lane, edits: Sequence[Edit]) -> bool:
         """Whether a test of the change fails on base, and on head too without one of these."""
         for edit in edits:
-            for twin in _twins(edit):
+            for twin in _twins(self._survey)[edit]:
                 self._ask_about(lane, twin)
         return any(map(self.stating, edits))
 
@@ -100,6 +121,11 @@ class Witnesses:
         failing = (w for w, run in zip(witnesses, runs, strict=False) if run.failed)
         return next(failing, None)
 
+    def meet_on_base(self, exception: str) -> bool:
+        """Whether one of them fails there with it, and so asks for it to go."""
+        errors = (test.on_other_side.error for test in self.tests if test.on_other_side)
+        return any(error.startswith(f"{exception}:") for error in errors)
+
     def expect(self, exception: str) -> bool:
         """Whether lines that the change adds to its tests name this exception."""
         added = (line.text for file in self._survey.test_files for line in file.added)
@@ -107,13 +133,21 @@ class Witnesses:
 
 
 @cache
-def _twins(edit: Edit) -> list[Edit]:
-    """One edit that is made in several branches of a function is seldom tested in each."""
+def _twins(survey: Survey) -> dict[Edit, list[Edit]]:
+    """One edit that is made in several places is seldom tested in each."""
+    alike: dict[Hashable, list[Edit]] = defaultdict(list)
+    for edit in (edit for target in survey.targets for edit in target.edits):
+        alike[_gist_of(edit)].append(edit)
+    return {edit: twins for twins in alike.values() for edit in twins}
 
-    def wording(one: Edit) -> list[list[str]]:
-        return [one.text(side).split() for side in Side]
 
-    return [other for other in edit.target.edits if wording(other) == wording(edit)]
+def _gist_of(edit: Edit) -> Hashable:
+    """The words that it adds and takes away. If those name nothing, all its text and its place."""
+    old, new = (Counter(re.findall(r"\w+|\S", edit.text(side))) for side in Side)
+    words = [*(old - new), *(new - old)]
+    if edit.removed and edit.added and any(w.isidentifier() and not iskeyword(w) for w in words):
+        return frozenset((old - new).items()), frozenset((new - old).items())
+    return edit.target, *(tuple(edit.text(side).split()) for side in Side)
 
 
 def _one_of_each_first(tests: Sequence[Traced]) -> list[Traced]:

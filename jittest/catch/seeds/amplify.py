@@ -55,8 +55,9 @@ def amplify(case: Case, scopes: Scopes, api: Api) -> Iterator[Probe]:
         def preamble(wanted: list[str]) -> list[str]:
             return scopes.preamble(wanted, scenario.paths)
 
+        folder, new_test = dirname(case.path), case.id if case.side is Side.HEAD else ""
         for found in scenarios(lines, preamble):
-            yield Probe(tuple(map(api.public_form, found)), dirname(case.path), Source.TEST)
+            yield Probe(tuple(map(api.public_form, found)), folder, Source.TEST, new_test=new_test)
 
 
 class _Scenario:

@@ -21,7 +21,7 @@ class Replacement(NamedTuple):
 
 # Values of another kind, each with what the changed code would say if it expected that kind.
 _OTHER_KINDS = {
-    "None": r"\bNone\b",
+    "None": r"(?<!return )\bNone\b",
     "[{}]": r"isinstance\(.*\b(list|Sequence|Iterable)\b",
     "({},)": r"isinstance\(.*\b(tuple|Sequence)\b",
     "[]": r"isinstance\(.*\blist\b",
@@ -236,9 +236,8 @@ class Expressions:
         arguments = step.arguments(node)
         chance = self._random.random()
         if chance < 0.1 and arguments:
-            first_optional = min(len(node.args), len(arguments) - 1)
-            del arguments[self._random.randrange(first_optional, len(arguments))]
-        elif chance < 0.2 and (other := self._other_callee(callee)):
+            return self.less_an_option(step, node)
+        if chance < 0.2 and (other := self._other_callee(callee)):
             function = (
                 f"{function.removesuffix(callee)}{other}" if self._is_method(other) else other
             )
@@ -252,6 +251,15 @@ class Expressions:
         else:
             return None
         return Replacement(f"{function}({', '.join(arguments)})")
+
+    def less_an_option(self, step: Located, node: ast.Call) -> Replacement:
+        """Tests spell out what callers leave to its default. A record's field has none."""
+        arguments = step.arguments(node)
+        del arguments[
+            self._random.randrange(min(len(node.args), len(arguments) - 1), len(arguments))
+        ]
+        is_record = last_name(node).endswith("Namespace")
+        return Replacement(f"{step.source(node.func)}({', '.join(arguments)})", is_odd=is_record)
 
     def _has_room(self, callee: str, position: int) -> bool:
         parameters = [p for s in self._values.api.signatures(callee) for p in s.parameters]

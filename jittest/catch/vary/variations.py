@@ -139,13 +139,9 @@ class Variations:
                     draft.put(other_index, other, new)
 
     def _leave_out_option(self, draft: Draft) -> None:
-        """Tests spell out what callers leave to its default."""
         index, slot = self._random.choice(self._with_options)
-        step, call = self._steps[index], slot.node
-        assert isinstance(call, ast.Call)
-        arguments = step.arguments(call)
-        del arguments[self._random.randrange(len(call.args), len(arguments))]
-        draft.put(index, slot, Replacement(f"{step.source(call.func)}({', '.join(arguments)})"))
+        assert isinstance(slot.node, ast.Call)
+        draft.put(index, slot, self._expressions.less_an_option(self._steps[index], slot.node))
 
     def _follow_hint(self, draft: Draft) -> None:
         """Where part of the input was seen beside another value, try that value in its place."""
