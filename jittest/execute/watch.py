@@ -58,7 +58,6 @@ class Watch:
         }
         self._gone = [e for e in self.reach if e.target.kind not in (Kind.MODIFIED, Kind.NEW)]
         self._new = [e for e in self.reach if e.target.kind is Kind.NEW]
-        self.new_places = {place for edit in self._new for place in self.reach[edit].changed}
         self.acting_on_import: list[Edit] = []
         self.has_new_members = any(not target.base and target.symbol.owner for target in targets)
         self.changed_places = frozenset(self._edits_at)

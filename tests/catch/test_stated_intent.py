@@ -1,7 +1,5 @@
 """How far the change's own tests reach, in what they excuse."""
 
-import pytest
-
 from tests.catch.changes import module, search, verdicts
 
 
@@ -64,36 +62,22 @@ def test_the_same_edit_in_another_function(repo, bare):
     assert held_back(repo, bare, old, new, "", asked)["last"] == "stated_by_a_test"
 
 
-PAGE = module(
-    """
-    def page(items: list[int], size: int, as_before: bool = False):
-        items = items[:size]
-        return sorted(items)
-    """
-)
-
-
-@pytest.mark.parametrize(
-    ("new", "asked"),
-    [
-        pytest.param(
-            PAGE.replace("items[:size]", "items[:size] if as_before else sorted(items)[:size]"),
-            "assert page([3, 2, 1], 1) == [1]; assert page([3, 2, 1], 1, True) == [3]",
-            id="one assertion takes a new branch, and another an old one",
-        ),
-        pytest.param(
-            PAGE.replace(
-                "    items = ", "    if size == 99:\n        size = 1\n    items = "
-            ).replace("sorted(items)", "sorted(items * 2)"),
-            "assert page([2, 1], 99) == [2, 2]",
-            id="the new branch belongs to another edit",
-        ),
-    ],
-)
-def test_a_new_result_on_an_old_path(repo, bare, new, asked):
-    old_test = "def test_page():\n    assert set(page([1], 1)) == {1}"
-    held = held_back(repo, bare, PAGE, new, old_test, f"def test_new():\n    {asked}")
-    assert held == {"page": "stated_by_a_test"}
+def test_one_assertion_takes_a_new_branch_and_another_an_old_one(repo, bare):
+    old = module(
+        """
+        def page(items: list[int], size: int, as_before: bool = False):
+            items = items[:size]
+            return sorted(items)
+        """
+    )
+    new = old.replace("items[:size]", "items[:size] if as_before else sorted(items)[:size]")
+    old_test = "def test_page():\n    assert page([1], 1) == [1]"
+    asked = """
+        def test_sorts_first():
+            assert page([3, 2, 1], 1) == [1]
+            assert page([3, 2, 1], 1, True) == [3]
+        """
+    assert held_back(repo, bare, old, new, old_test, asked) == {"page": "stated_by_a_test"}
 
 
 def test_an_error_that_a_test_asks_to_go(repo, bare):

@@ -59,24 +59,23 @@ class Witnesses:
 
     def _marks_of(self, edit: Edit) -> set[int] | None:
         """The features that set the change's tests apart at this edit, if any can."""
-        own, witness = self._watch.reach[edit].changed, self._stated_by[edit]
-        if own.isdisjoint(witness.places) and not self._new_branches(edit, witness.run.features):
+        own, stating = self._watch.reach[edit].changed, self._stated_by[edit]
+        if own.isdisjoint(stating.places) and not self._takes_new_branch(stating.run.features):
             return None
-        tests = [set(each.run.features) for each in self.tests if self._ran(each, edit)]
-        marks = {feature for features in tests for feature in self._new_in(edit, features)}
+        marks = set().union(*(self._new(w.run.features) for w in self.tests if self._ran(w, edit)))
         # One test may show the new branch in one assertion, and a new result on the old in another.
-        for features in [witness.run.features, *self._parts]:
-            if not self._new_branches(edit, features):
+        for features in [stating.run.features, *self._parts]:
+            if not self._takes_new_branch(features):
                 marks |= {line << LINE_SHIFT for line in own & places_of(features)}
         return marks
 
-    def _new_in(self, edit: Edit, features: Iterable[int]) -> set[int]:
-        """What no old test reaches, at this edit or in new code."""
-        places = self._watch.reach[edit].changed | self._watch.new_places
-        return {f for f in features if f >> LINE_SHIFT in places} - self._routine
+    def _new(self, features: Iterable[int]) -> set[int]:
+        """Those in changed lines that no old test has."""
+        changed = self._watch.changed_places
+        return {feature for feature in features if feature >> LINE_SHIFT in changed} - self._routine
 
-    def _new_branches(self, edit: Edit, features: Iterable[int]) -> list[int]:
-        return list(filter(is_branch, self._new_in(edit, features)))
+    def _takes_new_branch(self, features: Iterable[int]) -> bool:
+        return any(map(is_branch, self._new(features)))
 
     def next_unasked(self, edits: Iterable[Edit]) -> list[Edit]:
         """Knowing early which edits the change's tests ask for leaves more time for the others."""
