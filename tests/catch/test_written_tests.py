@@ -100,3 +100,34 @@ def test_an_endless_iterator_is_drained_only_as_far_as_the_probe_did(repo, bare)
     )
     repo.change({"tickets.py": old}, {"tickets.py": old.replace(">=", ">")})
     assert "islice(" in source_of(search(repo, bare, probes=300), "Tickets.is_sold_out")
+
+
+def test_a_named_tuple_is_read_by_its_fields(repo, bare):
+    old = module(
+        """
+        from typing import NamedTuple
+
+        class Line(NamedTuple):
+            text: str
+            is_blank: bool
+
+        def read(text: str):
+            return Line(text, not text.strip())
+        """
+    )
+    repo.change({"lines.py": old}, {"lines.py": old.replace("text.strip()", "text")})
+    assert ".is_blank" in source_of(search(repo, bare, probes=300), "read")
+
+
+def test_its_commands_turn_coverage_off(repo, tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("plugins")
+    (tmp_path / "pytest_cov").mkdir()
+    (tmp_path / "pytest_cov/__init__.py").write_text(
+        "def pytest_addoption(parser):\n    parser.addoption('--no-cov', action='store_true')\n"
+    )
+    old = "def total(price: int):\n    return price + 1\n"
+    base = {"shop.py": old, "conftest.py": "pytest_plugins = ['pytest_cov']\n"}
+    repo.change(base, {"shop.py": old.replace("1", "2")})
+    arguments = ["run", "--python", sys.executable, "--max-probes", 50, "--format", "json"]
+    (finding,) = repo.jittest(*arguments, env={"PYTHONPATH": str(tmp_path)}).json["findings"]
+    assert all("--no-cov" in command for command in finding["reproduce"][2:])

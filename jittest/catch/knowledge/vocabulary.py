@@ -82,8 +82,7 @@ class Vocabulary:
         is_constructor = edit.target.symbol.name == "__init__"
         self.keeps_state = bool(_STORES.search(self.edit_text)) and not is_constructor
         self.text = "\n".join(s.text for s in (edit.target.base, edit.target.head) if s)
-        calls = re.sub(r"def \w+|super\(.*?\)\.\w+", "", self.edit_text)
-        if re.search(rf"RecursionError|\b{re.escape(edit.target.symbol.name)}\(", calls):
+        if _is_about_recursion(self.edit_text, edit.target.symbol.name):
             at_edit.add(_RECURSION_LIMIT)
 
     def _read_writers(self, names: frozenset[str], survey: Survey) -> None:
@@ -147,6 +146,11 @@ class Vocabulary:
     def _tier(self, random: Random, has_any: list[bool]) -> _Tier | None:
         weights = [weight * has for weight, has in zip(_TIER_WEIGHTS, has_any, strict=True)]
         return random.choices(self._tiers, weights)[0] if any(weights) else None
+
+
+def _is_about_recursion(code: str, function: str) -> bool:
+    calls = re.sub(r"def \w+|super\(.*?\)\.\w+", "", code)
+    return bool(re.search(rf"RecursionError|\b{re.escape(function)}\(", calls))
 
 
 def _selectors(symbol: Symbol, name: str) -> Iterator[ast.expr]:

@@ -50,10 +50,8 @@ def _add_global_change(test: Module, step: str) -> bool:
     match steps.tree(step):
         case ast.Assign([ast.Attribute(owner, name)], value) if test.is_imported(owner):
             test.set_until_the_end(ast.unparse(owner), name, ast.unparse(value))
-        case ast.Assign([ast.Subscript(owner, ast.Constant(str(key)))], value) if test.is_imported(
-            owner
-        ):
-            test.put_until_the_end(ast.unparse(owner), key, ast.unparse(value))
+        case ast.Assign([ast.Subscript(to, ast.Constant(str(key)))], value) if test.is_imported(to):
+            test.put_until_the_end(ast.unparse(to), key, ast.unparse(value))
         case _:
             return False
     return True
