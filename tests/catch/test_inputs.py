@@ -73,10 +73,3 @@ def test_input_is_stretched_past_a_limit_that_the_code_names(repo, bare):
     result = search(repo, bare, probes=2500)
     assert verdicts(result["findings"]) == {"is_label": "boolean_flipped", "depth": "new_crash"}
     assert " * " in source_of(result, "is_label")
-
-
-def test_a_guess_that_an_attribute_only_echoes_is_no_input(repo, bare):
-    old = "class Store:\n    def __init__(self, opener=None):\n        self.opener = None\n"
-    repo.change({"store.py": old}, {"store.py": old.replace("opener = None", "opener = opener")})
-    result = search(repo, bare, probes=300)
-    assert verdicts(result["dismissed"]) == {"Store.__init__": "unnatural_input"}

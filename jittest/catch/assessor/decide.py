@@ -9,7 +9,7 @@ from jittest.catch import steps
 from jittest.catch.assessor.messages import Claim, Messages, Statement
 from jittest.catch.assessor.old_crashes import OldCrashes
 from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
-from jittest.catch.assessor.symptoms import first_look, is_empty, manner, shows_behaviour, symptom
+from jittest.catch.assessor.symptoms import first_look, is_empty, manner, symptom
 from jittest.catch.assessor.witnesses import Witnesses
 from jittest.catch.assessor.wording import is_wording
 from jittest.catch.compare import Difference
@@ -48,8 +48,6 @@ class Assessor:
             return Assessment(rule)
         if rule is Rule.NAME_REMOVED and all(map(self._removes_a_helper, cause)):
             return Assessment(Rule.PRIVATE_ENTRY)
-        if difference.probe.footing is Footing.BLIND and not shows_behaviour(difference, cause):
-            return Assessment(Rule.UNNATURAL_INPUT)
         if not self._is_beyond_excuse(difference, cause):
             if excuse := self._excuse(difference, cause):
                 return excuse

@@ -1,10 +1,9 @@
-"""The ways in which base has been seen to crash. Input that meets one on head was bad already."""
+"""The ways in which base has been seen to crash. Refused input that meets one had two faults."""
 
 from functools import cache
 
 from jittest.catch.compare import Difference
 from jittest.catch.facts import Fact, Observation
-from jittest.catch.steps import Footing
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
 from jittest.worker.observe import HOLE
@@ -20,14 +19,10 @@ class OldCrashes:
         self._seen.update(self._mark(error, Side.BASE) for error in errors if error.is_accident)
 
     def explain(self, difference: Difference) -> bool:
-        """Such as which of two bad arguments fails first. Good input that worked is never so."""
-        probe, now = difference.probe, difference.now
-        is_doubtful = probe.footing is not Footing.KNOWN or not difference.was.is_result
-        is_located = now.is_accident and bool(now.site[0])
-        return probe.is_made_up and is_doubtful and is_located and self._was_seen(now)
-
-    def _was_seen(self, error: Fact) -> bool:
-        return self._mark(error, Side.HEAD) in self._seen
+        """Only which of two bad arguments fails first has changed."""
+        now = difference.now
+        was_refused = difference.probe.is_made_up and not difference.was.is_result
+        return was_refused and bool(now.site[0]) and self._mark(now, Side.HEAD) in self._seen
 
     def _mark(self, error: Fact, side: Side) -> tuple[str, ...]:
         """By the text of its line, since the change moves their numbers."""
