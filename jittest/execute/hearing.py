@@ -79,7 +79,6 @@ class Hearing:
             else:
                 self._finish(judgement)
         if quick:
-            self._trial.foresee(self._likely_claims(judgements, quick))
             self._rerun_together(quick)
         for judgement in quick:
             self._finish(judgement)
@@ -90,13 +89,13 @@ class Hearing:
         is_hurried = self._trial.deadline < math.inf
         for group in [[each] for each in judgements] if is_hurried else [judgements]:
             if self._run_round(group, at_once=self._trial.has_spare_core):
+                if group[-1:] == judgements[-1:]:
+                    self._trial.foresee(list(filter(self._is_likely_claim, judgements)))
                 yield from group
 
-    def _likely_claims(
-        self, judgements: list[Judgement], unfinished: list[Judgement]
-    ) -> list[Judgement]:
-        likely = {judgement.test: self._decide(judgement)[0] for judgement in unfinished}
-        return [j for j in judgements if likely.get(j.test, j.verdict) in self._trial.to_confirm]
+    def _is_likely_claim(self, judgement: Judgement) -> bool:
+        was_run = all(judgement.runs.values())
+        return was_run and self._decide(judgement)[0] in self._trial.to_confirm
 
     def _finish(self, judgement: Judgement) -> None:
         while not self._has_heard_enough(judgement):

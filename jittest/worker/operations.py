@@ -130,8 +130,9 @@ class Operations:
 
 def import_framework(has_pytest: bool) -> Framework:
     if has_pytest:
-        from .pytest_runner import PytestRunner
+        from .pytest_runner import PytestRunner, import_plugins
 
+        import_plugins()
         return PytestRunner
     from .unittest_runner import UnittestRunner
 

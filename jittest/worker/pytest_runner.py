@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NoReturn
 
@@ -17,6 +18,12 @@ from .runner import HOST_FILE, describe_function, failure, place
 # The project's own options stay, its choice of tests among them. Only these are overruled.
 _OPTIONS = ["--assert=plain", "--capture=no", "--tb=no", "--maxfail=0", "-p", "no:randomly"]
 _PLUGIN_OPTIONS = {"pytest_cov": "--no-cov", "xdist": "--numprocesses=0"}
+
+
+def import_plugins() -> None:
+    """pytest would do it only once the checkout is there, when someone is waiting."""
+    for name in getattr(sys.modules["_pytest.config"], "default_plugins", ()):
+        import_module(f"_pytest.{name}")
 
 
 class PytestRunner:
