@@ -87,8 +87,9 @@ def unreached_lines(target: Target, watch: Watch, places: set[Place]) -> list[in
     symbol = target.on(side) or target.symbol
     if symbol.function:
         return [line for line in lines if watch.place(side, symbol.path, line) not in places]
-    uses = watch.reach[target.edits[0]].changed or {watch.place(side, symbol.path, 0)}
-    return lines if places.isdisjoint(uses) else []
+    if uses := watch.reach[target.edits[0]].changed:
+        return lines if places.isdisjoint(uses) else []
+    return [] if watch.place(side, symbol.path, 0) in places | watch.run_on_import else lines
 
 
 def _stage(target: Target, search: Search, has_run: bool) -> Stage:

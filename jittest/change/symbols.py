@@ -19,7 +19,8 @@ _BLIND_TO_ANNOTATIONS = frozenset(
 )
 _BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _METADATA = frozenset(
-    {"__all__", "__version__", "__version_info__", "__author__", "__copyright__", "__license__"}
+    {"__all__", "__author__", "__copyright__", "__license__"}
+    | {"__version__", "__version_info__", "version_info"}
 )
 
 

@@ -58,6 +58,7 @@ class Watch:
         }
         self._gone = [e for e in self.reach if e.target.kind not in (Kind.MODIFIED, Kind.NEW)]
         self._new = [e for e in self.reach if e.target.kind is Kind.NEW]
+        self.run_on_import: set[Place] = set()
         self.acting_on_import: list[Edit] = []
         self.has_new_members = any(not target.base and target.symbol.owner for target in targets)
         self.changed_places = frozenset(self._edits_at)
@@ -94,6 +95,7 @@ class Watch:
 
     def note_import(self, places: set[Place]) -> None:
         """Constants and decorators do their work before any test begins."""
+        self.run_on_import = places
         ran = self.edits_run(places)
         self.acting_on_import = [
             edit

@@ -43,6 +43,16 @@ def test_methods_constants_and_patterns_are_reached_through_their_users(repo, ba
     assert set(_targets(result, "lines_run").values()) == {1}
 
 
+def test_a_constant_that_no_function_reads_runs_on_import(repo, bare):
+    base = {"shop/__init__.py": "from . import _build\n", "shop/_build.py": "NUMBER = 7\n"}
+    repo.change(base, {"shop/_build.py": "NUMBER = 8\n"})
+    done = run(repo, bare, "--max-probes", "20")
+    assert (done.json["errors"], _targets(done.json, "lines_run")) == (
+        [],
+        {"shop/_build.py::NUMBER": 1},
+    )
+
+
 def test_renamed_moved_deleted_and_new_code(repo, bare):
     area = "def area(side: int) -> int:\n    size = abs(side)\n    return size * size\n"
     gone = "def greet(name: str) -> str:\n    return name.title()\n"
