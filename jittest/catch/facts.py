@@ -20,6 +20,7 @@ _UNSTEADY = re.compile(
 )
 _BEHAVES_AS_PLAIN = ("OrderedDict", "Counter")
 _TOLERANCE = 1e-9
+LONGEST_SHOWN = 160  # characters
 
 
 @dataclass
@@ -105,13 +106,17 @@ class Fact:
         return self.form is Form.RAISED and not self.is_deliberate
 
     def __str__(self) -> str:
+        return shorten(self.in_full, LONGEST_SHOWN)
+
+    @property
+    def in_full(self) -> str:
         match self.form:
             case Form.VALUE:
-                return shorten(self.text, 160)
+                return self.text
             case Form.OBJECT:
                 return f"{'an' if self.text[0] in 'AEIOUaeiou' else 'a'} {self.text}"
             case Form.RAISED:
-                return shorten(f"{self.text}({self.message!r})" if self.message else self.text, 160)
+                return f"{self.text}({self.message!r})" if self.message else self.text
         return "a hang" if self.form is Form.HUNG else "a crash of the interpreter"
 
 

@@ -14,7 +14,7 @@ from jittest.catch.assessor.rules import Assessment, Rule
 from jittest.catch.assessor.symptoms import first_look, symptom
 from jittest.catch.causes import Effect, among_the_usual, find_causes
 from jittest.catch.compare import Difference
-from jittest.catch.facts import Form, differ
+from jittest.catch.facts import LONGEST_SHOWN, Form, differ
 from jittest.catch.outside import risky_path
 from jittest.catch.probing import LONGEST_PROBE, Outcome, Prober
 from jittest.catch.set_order import is_set_order
@@ -27,6 +27,7 @@ from jittest.catch.writing.shrink import shrink
 from jittest.change.sources import Side
 from jittest.change.targets import Edit
 from jittest.core.result import Json, finding_id
+from jittest.core.text import shorten_pair
 from jittest.execute.bench import BASE, HEAD
 from jittest.execute.lanes import Lane
 from jittest.execute.oracle import Judgement, Trial, Verdict, judge
@@ -117,8 +118,9 @@ class Investigator:
         self._check_safety(judgement, source, difference)
         is_statement = shown.key == HOLE and not is_observed(shown.probe.steps[shown.step])
         was, now = (
-            "fine" if is_statement and f.is_result else str(f) for f in (shown.was, shown.now)
+            "fine" if is_statement and f.is_result else f.in_full for f in (shown.was, shown.now)
         )
+        was, now = shorten_pair(was, now, LONGEST_SHOWN)
         return Proof(identity, lead.edits, lead.assessment, path, source, was, now, difference)
 
     def prove_broken(self, test: Traced, even_if_held_back: bool) -> Proof:

@@ -1,6 +1,7 @@
 """Escaping, so that text from a project stays text wherever it is shown."""
 
 import re
+from posixpath import commonprefix
 
 # Control characters drive a terminal, bidirectional ones reorder it, and lone surrogates
 # (undecodable file names) cannot be written at all.
@@ -45,6 +46,14 @@ def _longer_than_any_backticks(text: str, at_least: int) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def shorten_pair(one: str, other: str, limit: int) -> tuple[str, str]:
+    """Keeps the place where they first differ in view."""
+    shared = len(commonprefix([one, other]))
+    if max(len(one), len(other)) > limit and shared > limit // 2:
+        one, other = (f"...{text[shared - limit // 4 :]}" for text in (one, other))
+    return shorten(one, limit), shorten(other, limit)
 
 
 def listed(names: list[str]) -> str:

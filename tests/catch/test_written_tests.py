@@ -131,3 +131,18 @@ def test_its_commands_turn_coverage_off(repo, tmp_path_factory):
     arguments = ["run", "--python", sys.executable, "--max-probes", 50, "--format", "json"]
     (finding,) = repo.jittest(*arguments, env={"PYTHONPATH": str(tmp_path)}).json["findings"]
     assert all("--no-cov" in command for command in finding["reproduce"][2:])
+
+
+def test_long_values_are_shown_where_they_differ(repo, bare):
+    old = "def row():\n    return '-' * 200 + 'x' + '=' * 200\n"
+    repo.change({"grid.py": old}, {"grid.py": old.replace("x", "o")})
+    (finding,) = search(repo, bare, probes=50)["findings"]
+    assert "--x==" in finding["was"]
+    assert "--o==" in finding["now"]
+
+
+def test_a_test_of_an_import_is_named_so(repo, bare):
+    kept, gone = "def keep():\n    return 1\n", "def largest(items):\n    return max(items)\n"
+    repo.change({"lists.py": kept + gone}, {"lists.py": kept})
+    source = source_of(search(repo, bare, probes=50), "largest")
+    assert "def test_largest_can_be_imported(" in source

@@ -14,7 +14,9 @@ from jittest.core.text import count
 
 def name_for(difference: Difference, subject: Symbol) -> str:
     was, now = difference.was, difference.now
-    if was.form is Form.RAISED:
+    if was.is_result and steps.is_import(difference.probe.steps[difference.step]):
+        claim = "can_be_imported"
+    elif was.form is Form.RAISED:
         claim = "error_message" if was.text == now.text else f"raises_{was.text}"
     elif now.form is Form.RAISED:
         claim = f"does_not_raise_{now.text}"
@@ -56,11 +58,12 @@ def _most_telling(words: frozenset[str]) -> str:
 
 def _conditions(difference: Difference, subject: Symbol) -> Iterator[str]:
     """What sets the input apart, preferring an option that the changed code mentions."""
-    nodes = (node for step in difference.probe.steps for node in ast.walk(steps.tree(step)))
+    written = difference.probe.steps[: difference.step + 1]
+    nodes = (node for step in written for node in ast.walk(steps.tree(step)))
     calls = [node for node in nodes if isinstance(node, ast.Call)]
     keywords = [keyword for call in calls for keyword in call.keywords if keyword.arg]
     for keyword in sorted(keywords, key=lambda word: word.arg not in subject.mentions)[:1]:
-        if keyword.arg in subject.mentions or f"{keyword.arg}=" in difference.probe.steps[-1]:
+        if keyword.arg in subject.mentions or f"{keyword.arg}=" in written[-1]:
             yield f"with_{'empty_' * _is_empty(keyword.value)}{keyword.arg}"
     if any(_is_empty(argument) for call in calls for argument in call.args):
         yield "on_empty_input"
