@@ -496,3 +496,12 @@ def test_a_helper_that_only_a_star_import_offers_can_go(repo, bare):
     package = "import os\nimport sys\nfrom tally.sums import *\n"
     repo.change({"tally/__init__.py": package, "tally/sums.py": old}, {"tally/sums.py": new})
     assert verdicts(search(repo, bare, probes=300)["findings"]) == {"largest": "name_removed"}
+
+
+def test_what_is_made_of_a_modules_names_is_not_behaviour(repo, bare):
+    old = "def shout(words):\n    return [word.upper() for word in words]\n\n_LOUD = True\n"
+    test = "import text\n\ndef test_names():\n    assert text.shout(dir(text))\n"
+    new = old.replace("[word.upper() for word in words]", "list(map(_up, words))")
+    new += "\ndef _up(word):\n    return word.upper()\n"
+    repo.change({"text.py": old, "test_text.py": test}, {"text.py": new})
+    assert search(repo, bare, probes=100)["findings"] == []
