@@ -2,6 +2,9 @@ import textwrap
 
 from tests.run_command.projects import run
 
+FEE = "def fee(amount: int) -> int:\n    return amount // 10\n"
+TAX = "def tax(amount: int) -> int:\n    return amount // 5\n"
+
 
 def module(*parts):
     return "\n\n".join(textwrap.dedent(part).strip("\n") + "\n" for part in parts)
