@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from jittest.catch.facts import Form
+from jittest.catch.facts import Fact, Form
 from jittest.catch.probing import Outcome
 from jittest.catch.steps import Probe, is_import
 from jittest.change.targets import Edit
@@ -27,6 +27,7 @@ class Entry:
     objects: list[tuple[int, str, str]]
     seconds: float
     failure: int  # 1 if it ran through; more for a rejection, and far more for a crash
+    texts: dict[str, Fact]  # what its variables turned out to hold, where that is text
     uses: int = 0
 
     @property
@@ -97,7 +98,8 @@ class Corpus:
         facts = filter(None, (base.fact(step, HOLE) for step in range(len(base.steps))))
         failure = max(1 + (fact.form is Form.RAISED) + 6 * fact.is_accident for fact in facts)
         hints = base.hints or (parent.hints if parent else [])
-        entry = Entry(outcome.probe, hints, base.objects, base.seconds * self._is_timed, failure)
+        seconds = base.seconds * self._is_timed
+        entry = Entry(outcome.probe, hints, base.objects, seconds, failure, _texts(outcome))
         self._file(entry, features, base.places | head.places, is_suspect)
         if goal and combination:
             self._pools[goal].combinations += 1
@@ -189,6 +191,15 @@ class Corpus:
         entry = min(entries, key=lambda entry: entry.burden * pools.distances.get(entry, 20))
         entry.uses += counts
         return entry
+
+
+def _texts(outcome: Outcome) -> dict[str, Fact]:
+    looks = (
+        (step, outcome.base.fact(index, HOLE))
+        for index, step in enumerate(outcome.probe.steps)
+        if step.isidentifier()
+    )
+    return {name: fact for name, fact in looks if fact and fact.is_steady and fact.is_text}
 
 
 def _calls(probe: Probe) -> int:

@@ -98,6 +98,10 @@ class Fact:
         return self.form in (Form.VALUE, Form.OBJECT)
 
     @property
+    def is_text(self) -> bool:
+        return self.form is Form.VALUE and self.text[-1] in "'\""
+
+    @property
     def is_steady(self) -> bool:
         return not _UNSTEADY.search(self.text)
 

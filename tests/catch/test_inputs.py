@@ -73,3 +73,31 @@ def test_input_is_stretched_past_a_limit_that_the_code_names(repo, bare):
     result = search(repo, bare, probes=2500)
     assert verdicts(result["findings"]) == {"is_label": "boolean_flipped", "depth": "new_crash"}
     assert " * " in source_of(result, "is_label")
+
+
+def test_the_text_in_the_middle_of_a_round_trip_is_varied(repo, bare):
+    old = module(
+        """
+        def dump(size):
+            body = "".join(f"row {n * n}\\n" for n in range(int(size)))
+            return f"begin {sum(map(ord, 'header'))}\\n{body}end\\n"
+
+        def load(text):
+            first, *rows = text.splitlines()
+            if sum(map(ord, first)) != 707 or rows[-1] != "end":
+                return None
+            return sorted(set(rows))
+        """
+    )
+    test = module(
+        """
+        from sheet import dump, load
+
+        def test_round_trip():
+            saved = dump(3)
+            assert len(load(saved)) == 4
+        """
+    )
+    new = old.replace("set(rows)", "rows")
+    repo.change({"sheet.py": old, "test_sheet.py": test}, {"sheet.py": new})
+    assert "begin 617" in source_of(search(repo, bare, probes=600), "load")

@@ -14,7 +14,7 @@ from jittest.catch.seeds.direct import usable_methods, use_of, variable_for
 from jittest.catch.steps import Probe
 from jittest.catch.vary.draft import Draft
 from jittest.catch.vary.expressions import Expressions, Replacement
-from jittest.catch.vary.slots import Slot, located
+from jittest.catch.vary.slots import Role, Slot, located
 from jittest.change.symbols import last_name
 from jittest.worker.observe import HOLE
 from jittest.worker.recorder import LINE_SHIFT
@@ -48,6 +48,8 @@ class Variations:
         self._moves += [self._leave_out_option] * 2 * bool(self._with_options)
         self._felt = self._parts_that_reach_the_edit()
         self._moves += [self._vary_felt_part] * 4 * bool(self._felt)
+        self._computed = self._computed_texts()
+        self._moves += [self._vary_computed_text] * 8 * bool(self._computed)
         self._moves += [self._borrow_steps] * bool(entry.objects)
         self._moves += [self._repeat_step, self._look_at_argument] * bool(self._slots)
         self._moves += [self._repeat_step] * 8 * bool(self._slots and words.keeps_state)
@@ -102,6 +104,21 @@ class Variations:
         text = part.join(pieces[:at]) + varied + part.join(pieces[at:])
         new = text if isinstance(value, str) else text.encode("latin-1", "ignore")
         draft.put(index, slot, Replacement(repr(new)))
+
+    def _computed_texts(self) -> list[tuple[int, Slot, object]]:
+        """Those that one step makes and a later one takes in, as in a round trip."""
+        own = self._entry.probe.steps
+        return [
+            (index, slot, text.value)
+            for index, slot in self._slots
+            if (name := steps.assigned_name(own[index])) and (text := self._entry.texts.get(name))
+            if slot.role == Role("", name) and not steps.is_literal(slot.node)
+            if any(name in steps.names(s).reads and s != name for s in own[index + 1 :])
+        ]
+
+    def _vary_computed_text(self, draft: Draft) -> None:
+        index, slot, text = self._random.choice(self._computed)
+        draft.put(index, slot, self._expressions.scalar(text, slot.role))
 
     def _borrow_steps(self, draft: Draft) -> None:
         """Do to this probe's objects what another probe does to its own of the same names."""
