@@ -64,8 +64,8 @@ def create(folder: Path) -> Path:
 
 
 def main() -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("jittest needs Python 3.11 or later. Run this with one.")
+    if sys.version_info < (3, 15):
+        sys.exit("jittest needs Python 3.15 or later. Run this with one.")
     folder = create(Path(tempfile.mkdtemp(prefix="jittest-example-")))
     print(f"Running jittest on {folder}, which is yours to look at and delete.\n", flush=True)
     options = ["--repo", str(folder), "--base", "main", "--python", sys.executable, "--dry-run"]

@@ -6,9 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
-
-Value = TypeVar("Value")
+from typing import NamedTuple
 
 
 class Timing(NamedTuple):
@@ -52,7 +50,9 @@ class Meter:
         return Cost(*map(float, self._record.read_text().split()))
 
 
-def timed(run: Callable[..., Value], *arguments: object, **options: object) -> tuple[Timing, Value]:
+def timed[Value](
+    run: Callable[..., Value], *arguments: object, **options: object
+) -> tuple[Timing, Value]:
     """Calls `run`, which starts a command and waits for it."""
     used, started = _children_cpu(), time.perf_counter()
     value = run(*arguments, **options)

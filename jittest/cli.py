@@ -1,9 +1,18 @@
 """Dispatch, and the one error handler. Imports wait until needed, so that start-up stays short."""
 
 import sys
+lazy import gc
+lazy import importlib
+lazy import io
+lazy import signal
+lazy import traceback
+lazy import warnings
 
 from jittest import __version__
 from jittest.commands import COMMANDS, GROUPS
+lazy from jittest.commands._values import Parser
+lazy from jittest.core.errors import CannotCheck, ExitStatus, suggest
+lazy from jittest.core.text import for_terminal
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -28,14 +37,6 @@ def _overview() -> str:
 
 
 def _handle_errors(name: str, arguments: list[str]) -> int:
-    import gc
-    import io
-    import signal
-    import warnings
-
-    from jittest.core.errors import CannotCheck, ExitStatus
-    from jittest.core.text import for_terminal
-
     # Unwinding on these, as on Ctrl-C, is what removes child processes and scratch folders.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.default_int_handler)
@@ -54,8 +55,6 @@ def _handle_errors(name: str, arguments: list[str]) -> int:
     except (CannotCheck, OSError) as error:
         message = str(error)
     except Exception:
-        import traceback
-
         message = f"{traceback.format_exc()}This is a bug in jittest, not in your project."
     finally:
         gc.freeze()  # spares the collection at exit
@@ -64,11 +63,6 @@ def _handle_errors(name: str, arguments: list[str]) -> int:
 
 
 def _dispatch(name: str, arguments: list[str]) -> int:
-    import importlib
-
-    from jittest.commands._values import Parser
-    from jittest.core.errors import CannotCheck, suggest
-
     if name not in COMMANDS:
         raise CannotCheck(f"no command {name!r}.{suggest(name, COMMANDS)}", "See `jittest --help`.")
     command = importlib.import_module(f"jittest.commands.{name.replace('-', '_')}")

@@ -95,7 +95,7 @@ def main() -> int:
     }
     different = 0
     for name, texts in groups.items():
-        tally = Counter(map(_outcome, texts, _reference("load", texts)))
+        tally = Counter(map(_outcome, texts, _reference("load", texts), strict=False))
         print(f"{name}: {dict(tally)}")
         different += tally["DIFFERENT"]
     return 1 if different else 0

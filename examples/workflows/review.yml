@@ -14,6 +14,9 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.15"
       - uses: OWNER/jittest@REF
         with:
           command: review

@@ -19,7 +19,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - run: pip install -e . pytest # as for your own tests
       - uses: OWNER/jittest@REF
         id: jittest

@@ -23,7 +23,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version: "3.15"
       - run: pip install -e . pytest # as for your own tests
       - uses: OWNER/jittest@REF
         id: jittest
@@ -47,6 +47,9 @@ jobs:
         with:
           pattern: jittest-shard-*
           path: shards
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.15"
       - uses: OWNER/jittest@REF
         with:
           command: report

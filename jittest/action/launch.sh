@@ -3,7 +3,7 @@
 set -euo pipefail
 
 candidates() {
-  type -aP python3 python python3.{11..20} || true
+  type -aP python3 python python3.{15..24} || true
   printf '%s\n' "${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}"/Python/3.*/*/bin/python3
 }
 
@@ -13,7 +13,7 @@ is_in_checkout() {
 }
 
 is_recent() {
-  "$1" -I -S -c 'import fcntl, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+  "$1" -I -S -c 'import fcntl, sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null
 }
 
 while IFS= read -r -u 3 python; do
@@ -22,7 +22,7 @@ while IFS= read -r -u 3 python; do
   fi
 done 3<<<"$(candidates)"
 
-problem="jittest needs Python 3.11 or later, on Linux or macOS."
+problem="jittest needs Python 3.15 or later, on Linux or macOS."
 if [[ $* != "-m jittest.action.step" ]]; then
   echo "$problem Put one on PATH." >&2
   exit 2

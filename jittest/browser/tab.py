@@ -1,7 +1,6 @@
 """The job's one tab: what it may load, when it is at rest, and what makes us hand over."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from jittest.browser.devtools import DevTools
 from jittest.browser.job import Job, Origin, origin_of
@@ -10,8 +9,6 @@ from jittest.core.errors import CannotCheck
 from jittest.core.result import Json
 from jittest.services.http import Deadline
 from jittest.services.threads import in_background
-
-Value = TypeVar("Value")
 
 _QUIET_SECONDS = 0.1
 _LONGEST_SETTLING = 3.0  # some pages always have a request open
@@ -59,7 +56,7 @@ class Tab:
                 return
         self._loading.clear()
 
-    def during(self, work: Callable[[], Value]) -> Value:
+    def during[Value](self, work: Callable[[], Value]) -> Value:
         """Keep the page served and watched while `work` waits for a model."""
         future = in_background(work)
         while not future.done():

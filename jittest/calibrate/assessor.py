@@ -25,7 +25,7 @@ def is_ledger(path: Path) -> bool:
 def _is_ledger_line(line: str) -> bool:
     try:
         keys = set(json.loads(line))
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         return False
     return {"v", "kind"} <= keys and "decision" not in keys
 

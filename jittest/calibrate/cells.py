@@ -37,7 +37,7 @@ def share(cell: str) -> float:
     try:
         # Decimal, so that 57% is the same float as 0.57 and falls in the same band.
         value = float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         value = math.nan
     if math.isnan(value):
         raise ValueError(f"{cell.strip()!r} is not a number")

@@ -39,7 +39,7 @@ class Estimate:
         return sum(stratum.wrong for stratum in self.strata)
 
     @property
-    def with_labels(self) -> "Estimate":
+    def with_labels(self) -> Estimate:
         return Estimate([stratum for stratum in self.strata if stratum.labelled])
 
     @property

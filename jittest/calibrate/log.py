@@ -21,10 +21,10 @@ class Log:
     """One list a column, since a million row objects would not fit in the memory that we allow."""
 
     path: Path
-    lines: "array[int]" = field(default_factory=lambda: array("I"))
+    lines: array[int] = field(default_factory=lambda: array("I"))
     ids: list[str] = field(default_factory=list)
     decisions: list[str] = field(default_factory=list)
-    confidences: "array[float]" = field(default_factory=lambda: array("d"))
+    confidences: array[float] = field(default_factory=lambda: array("d"))
     labels: list[str] = field(default_factory=list)
     packed_timestamps: list[bytes] = field(default_factory=list)  # a third the size of strings
 

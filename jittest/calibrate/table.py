@@ -68,7 +68,7 @@ def first_lines(file: TextIO, most: int, path: Path) -> list[str]:
 def parse_object(line: str, place: str, decoder: json.JSONDecoder) -> Json:
     try:
         parsed = decoder.decode(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         parsed = None
     if not isinstance(parsed, dict):
         raise CannotCheck(f"{place}: this is not a JSON object.", "Write one object on each line.")
@@ -100,7 +100,7 @@ def _parse_objects(path: Path, lines: range, texts: list[str]) -> tuple[Sequence
         rows = _NUMBERS_AS_TEXT.decode(f"[{','.join(texts)}]")
         if len(rows) == len(texts) and set(map(type, rows)) == {dict}:
             return lines, rows
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass  # an empty line or a fault, which only reading line by line can tell apart
     filled = {line: text for line, text in zip(lines, texts, strict=True) if text.strip()}
     rows = [parse_object(text, f"{path}:{line}", _NUMBERS_AS_TEXT) for line, text in filled.items()]

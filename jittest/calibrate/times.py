@@ -48,7 +48,7 @@ def parse_times(
         except _Ambiguous:
             cause = f"{place(row)}: in {cell!r}, either the day or the month could come first."
             raise CannotCheck(cause, "Give --date-order dmy or --date-order mdy.") from None
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             problem = f"{cell!r} is not a time" if cell.strip() else "the timestamp is missing"
             raise CannotCheck(f"{place(row)}: {problem}.", "Write 2026-01-31T09:30Z.") from None
         yield time if time.tzinfo else time.replace(tzinfo=UTC)

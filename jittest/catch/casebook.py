@@ -4,7 +4,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 from dataclasses import replace
-from typing import TypeVar
 
 from jittest.catch.assessor.decide import Assessor
 from jittest.catch.assessor.rules import Assessment, Rule
@@ -17,8 +16,6 @@ from jittest.catch.tracing import Traced
 from jittest.change.targets import Edit, Target
 from jittest.core.result import Level
 from jittest.execute.watch import Watch
-
-Found = TypeVar("Found", Lead, Proof)
 
 _TESTS_OF_A_KIND = 3
 _WAIT_FOR_BETTER = 1500  # probes; the first lead is often a contrived way to show a plain bug
@@ -168,7 +165,7 @@ class Casebook:
         elif lead.assessment.is_reported:
             self._failures[target] = result or "the test ended the interpreter"
 
-    def _in_hindsight(self, found: Found) -> Found:
+    def _in_hindsight[Found: (Lead, Proof)](self, found: Found) -> Found:
         """By what the search has seen of base since, which a lane cannot know."""
         if found.difference and self._assessor.old_crashes.explain(found.difference):
             return replace(found, assessment=Assessment(Rule.CRASH_CHANGED))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Se
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
-from typing import Generic, TypeVar
 
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
@@ -13,8 +12,6 @@ from jittest.change.symbols import LOOSE_STATEMENTS, Function, last_name
 from jittest.change.targets import Edit, Kind, Target
 from jittest.core.result import Json
 from jittest.execute.bench import Bench
-
-Symptom = TypeVar("Symptom", bound=Hashable)
 
 
 class Effect(Enum):
@@ -25,7 +22,9 @@ class Effect(Enum):
     CURES = auto()
 
 
-Experiment = Callable[[Sequence[Json], list[Symptom]], Iterable[Effect]]  # given the patches
+type Experiment[Symptom] = Callable[
+    [Sequence[Json], list[Symptom]], Iterable[Effect]
+]  # given the patches
 _Group = tuple[Edit, ...]
 
 
@@ -35,7 +34,7 @@ class Cause:
     uncleared: list[Edit]  # those and, if no undoing cures the symptom, every other that it ran
 
 
-def find_causes(
+def find_causes[Symptom: Hashable](
     bench: Bench, suspects: Mapping[Symptom, list[Edit]], experiment: Experiment[Symptom]
 ) -> dict[Symptom, Cause]:
     """`suspects` has the edits that each symptom ran. A constant can act without a trace."""
@@ -60,7 +59,7 @@ def find_causes(
     return causes
 
 
-def among_the_usual(
+def among_the_usual[Symptom: Hashable](
     bench: Bench,
     usual: Container[Edit],
     suspects: Mapping[Symptom, list[Edit]],
@@ -74,7 +73,7 @@ def among_the_usual(
     return {symptom: Cause(edits, edits) for symptom, edits in cures.items() if edits}
 
 
-class _Trials(Generic[Symptom]):
+class _Trials[Symptom: Hashable]:
     """Undoes many groups of edits at once, and then each half of any lot that had an effect.
     Many symptoms share each experiment."""
 

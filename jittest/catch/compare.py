@@ -35,7 +35,7 @@ class Gist(NamedTuple):
         return self.lost | self.gained
 
     @property
-    def in_brief(self) -> "Gist":
+    def in_brief(self) -> Gist:
         """Where a whole text came or went, its words are beside the point."""
         lost, gained = (w if len(w) <= _MOST_WORDS else _MANY for w in (self.lost, self.gained))
         return Gist(self.attribute, lost, gained)
@@ -74,7 +74,7 @@ class Difference:
     def shown_by(self, observation: Observation) -> Fact | None:
         return observation.fact(self.step, self.key)
 
-    def narrowed(self) -> "Difference":
+    def narrowed(self) -> Difference:
         """As a person would write it: for a long value, just the part of it that differs."""
         if (drained := _DRAINED.search(self.key)) and self._is_finite(int(drained[2])):
             return replace(self, key=_DRAINED.sub(r"list(\1)", self.key)).narrowed()

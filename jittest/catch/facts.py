@@ -45,7 +45,7 @@ class Observation:
     def places(self) -> set[Place]:
         return places_of(self.features)
 
-    def fact(self, step: int, key: str) -> "Fact | None":
+    def fact(self, step: int, key: str) -> Fact | None:
         if self.crashed or (self.hung and step >= len(self.steps)):
             return Fact(Form.CRASHED if self.crashed else Form.HUNG)
         facts = self.steps[step] if step < len(self.steps) else {}
@@ -73,7 +73,7 @@ class Fact:
     site: tuple[str, int] = field(default=("", 0), compare=False)  # where the last of those was
 
     @classmethod
-    def of(cls, stored: Any) -> "Fact":
+    def of(cls, stored: Any) -> Fact:
         if isinstance(stored, list):
             name, module, ancestors, message, is_deliberate, through, (path, line) = stored
             message = "" if _UNSTEADY.search(message) else message
@@ -155,7 +155,7 @@ def is_same(old: Any, new: Any) -> bool:
     if {type(old), type(new)} in ({float}, {int, float}):
         return math.isclose(old, new, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE**2)
     if type(old) is type(new) and isinstance(old, list | tuple):
-        return len(old) == len(new) and all(map(is_same, old, new))
+        return len(old) == len(new) and all(map(is_same, old, new, strict=False))
     if isinstance(old, dict) and isinstance(new, dict):
         return old.keys() == new.keys() and all(is_same(old[key], new[key]) for key in old)
     return bool(old == new)

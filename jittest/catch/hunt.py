@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
 
 from jittest.catch.coverage import Coverage, Stage, coverage_of
 from jittest.catch.findings import finding_of
@@ -25,11 +24,9 @@ from jittest.execute.denials import advice
 from jittest.execute.interpreter import Interpreter
 from jittest.execute.lanes import Lane, Lanes
 from jittest.execute.watch import Watch, places_of
+lazy from jittest.catch.model.consultation import Consultation
+lazy from jittest.services.chat import open_chat
 
-if TYPE_CHECKING:
-    from jittest.catch.model.consultation import Consultation
-
-T = TypeVar("T")
 ImportFailures = dict[Side, dict[str, CannotCheck]]  # by module
 
 _TO_CLEAN_UP = 0.5  # seconds
@@ -67,7 +64,7 @@ class Hunt:
             self._write_up(bench, search, proofs, coverage)
             return list(coverage.values())
 
-    def _in_time(self, job: Future[T]) -> T:
+    def _in_time[T](self, job: Future[T]) -> T:
         try:
             return job.result(max(self._deadline - time.monotonic(), 0))
         except TimeoutError:
@@ -100,12 +97,9 @@ class Hunt:
 
     def _consult(
         self, bench: Bench, search: Search, targets: Sequence[Target]
-    ) -> "Consultation | None":
+    ) -> Consultation | None:
         if not self._settings.model:
             return None
-        from jittest.catch.model.consultation import Consultation
-        from jittest.services.chat import open_chat
-
         try:
             chat = open_chat(self._settings, self._request.dry_run)
         except CannotCheck as error:  # the keyless findings still come out

@@ -1,7 +1,6 @@
 """`jittest run`: which targets to search, and the result that tells how it went."""
 
 import time
-from typing import TYPE_CHECKING
 
 from jittest.catch.request import Request, Shard
 from jittest.change.revisions import Change
@@ -10,30 +9,25 @@ from jittest.change.survey import Survey
 from jittest.core.result import Result, Section, new_run_id
 from jittest.core.text import count, listed
 from jittest.execute.interpreter import Interpreter
-
-if TYPE_CHECKING:
-    from jittest.catch.coverage import Coverage
+lazy from jittest.catch.coverage import Coverage, not_searched
+lazy from jittest.catch.hunt import Hunt
 
 _MOST_ROWS = 12
 
 
 def run(change: Change, request: Request) -> Result:
     interpreter = Interpreter(change.repository, request.settings.python)
-    survey = Survey(change, interpreter.parse, request.settings.ignore)
+    survey = Survey(change, request.settings.ignore)
     shard, result = request.shard, _empty_result(change, request.shard)
     ranked = sorted(survey.targets, key=lambda target: -risk_of(target, False).score)
     comparable = [target for target in ranked if target in survey.comparable]
     mine = comparable[shard.number - 1 :: shard.total]
     coverage: list[Coverage] = []
-    if ranked or request.earlier:  # a change with no behaviour does not wait for these imports
-        from jittest.catch.coverage import not_searched
-        from jittest.catch.hunt import Hunt
-
-        if mine or request.earlier:
-            coverage = Hunt(survey, request, result).run(interpreter, mine)
-        _account_for(coverage, result)
-        new = [target for target in ranked if target not in comparable and shard.number == 1]
-        coverage += [not_searched(t, "it is new, so base has nothing to compare") for t in new]
+    if mine or request.earlier:
+        coverage = Hunt(survey, request, result).run(interpreter, mine)
+    _account_for(coverage, result)
+    new = [target for target in ranked if target not in comparable and shard.number == 1]
+    coverage += [not_searched(t, "it is new, so base has nothing to compare") for t in new]
     _account_for_other_files(survey, result, has_python=bool(comparable))
     result.data["targets"] = [covered.to_json() for covered in coverage]
     result.data["seconds"] = round(time.monotonic() - request.started, 2)
@@ -68,7 +62,7 @@ def _empty_result(change: Change, shard: Shard) -> Result:
     return result
 
 
-def _account_for(coverage: list["Coverage"], result: Result) -> None:
+def _account_for(coverage: list[Coverage], result: Result) -> None:
     gaps = [covered for covered in coverage if covered.unreached and covered.stage != "reported"]
     rows = [
         f"{c.target.symbol.path}::{c.target.symbol.qualified}, "

@@ -7,13 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from jittest.change.symbols import last_name
 from jittest.worker.probes import ENTER, FIXTURE, LEAVE
-
-Node = TypeVar("Node", bound=ast.AST)
-Item = TypeVar("Item")
 
 # A project can hold anything, and not all of it can be written as steps or as a test.
 UNWRITABLE = (SyntaxError, ValueError, RecursionError)
@@ -57,7 +54,7 @@ class Probe:
     is_internal: bool = False  # it calls what the package keeps to itself, underscore or not
     new_test: str = field(default="", compare=False)  # the test of head that it was cut from
 
-    def with_steps(self, steps: Iterable[str]) -> "Probe":
+    def with_steps(self, steps: Iterable[str]) -> Probe:
         return replace(self, steps=tuple(steps))
 
     @property
@@ -89,7 +86,7 @@ def fresh_tree(step: str) -> ast.stmt:
     return ast.parse(step).body[0]
 
 
-def copied(node: Node) -> Node:
+def copied[Node: ast.AST](node: Node) -> Node:
     """Of a statement that is never changed. Parsing is many times quicker than deepcopy."""
     return cast(Node, fresh_tree(_unparsed(node)))
 
@@ -100,7 +97,7 @@ _unparsed = lru_cache(maxsize=1 << 10)(ast.unparse)
 def is_valid(step: str) -> bool:
     try:
         tree(step)
-    except (SyntaxError, ValueError, IndexError, RecursionError):
+    except SyntaxError, ValueError, IndexError, RecursionError:
         return False
     return True
 
@@ -163,12 +160,12 @@ def unbound(steps: Sequence[str]) -> list[str]:
 def is_literal(node: ast.AST) -> bool:
     try:
         ast.literal_eval(node)
-    except (ValueError, TypeError, SyntaxError, RecursionError):
+    except ValueError, TypeError, SyntaxError, RecursionError:
         return False
     return True
 
 
-def substituted(node: Node, replacements: Mapping[str, ast.expr]) -> Node:
+def substituted[Node: ast.AST](node: Node, replacements: Mapping[str, ast.expr]) -> Node:
     """Changes `node`. A replacement that is a name also renames where it is assigned."""
 
     class Substitute(ast.NodeTransformer):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from functools import cached_property
@@ -10,15 +11,23 @@ from posixpath import basename
 from jittest.change.git import Repository
 from jittest.change.layout import Layout, folders_above, module_name
 
-Parser = Callable[[bytes, str], ast.Module]  # source and path; raises SyntaxError
+type Parser = Callable[[bytes], ast.Module]
 
 _SYMBOLIC_LINK = "120000"  # git holds where it points, which is no source
-_IMPORT = re.compile(rb"^[ \t]*(?:from ([\w.]+) import|import ([\w.]+))", re.MULTILINE)
+_IMPORT = re.compile(rb"^[ \t]*(?:lazy )?(?:from ([\w.]+) import|import ([\w.]+))", re.MULTILINE)
 
 
 class Side(StrEnum):
     BASE = "base"
     HEAD = "head"
+
+
+def parse(source: bytes) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(error) from None
 
 
 class Sources:
@@ -53,7 +62,7 @@ class Sources:
 
     def module(self, path: str) -> ast.Module:
         if path not in self._modules:
-            self._modules[path] = self._parse(self.content(path), path)
+            self._modules[path] = self._parse(self.content(path))
         return self._modules[path]
 
     def module_or_empty(self, path: str) -> ast.Module:

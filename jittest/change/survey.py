@@ -1,22 +1,23 @@
 """Everything that can be known of a change without running it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from jittest.change.diff import FileDiff, parse_diff
 from jittest.change.layout import IGNORED, folders_above, is_other_code, matches
 from jittest.change.revisions import Change
-from jittest.change.sources import Parser, Side, Sources
+from jittest.change.sources import Side, Sources, parse
 from jittest.change.symbols import LOOSE_STATEMENTS, Symbol, symbols_of
 from jittest.change.targets import Target, find_targets
 
 
 class Survey:
-    def __init__(self, change: Change, parse: Parser, ignore: Sequence[str] = ()) -> None:
+    def __init__(self, change: Change, ignore: Sequence[str] = ()) -> None:
         self.change = change
         self.trees = {Side.BASE: change.base, Side.HEAD: change.head}
+        parse_once = cache(parse)  # most files are the same on both sides
         self.sources = {
-            side: Sources(change.repository, tree, parse) for side, tree in self.trees.items()
+            side: Sources(change.repository, tree, parse_once) for side, tree in self.trees.items()
         }
         self.files = parse_diff(change.repository.diff(change.base, change.head, "--"))
         self._ignore = (*IGNORED, *ignore)

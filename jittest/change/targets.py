@@ -29,7 +29,7 @@ class Kind(StrEnum):
 class Edit:
     """Neighbouring changed statements: the smallest thing that can be named as a cause."""
 
-    target: "Target" = field(repr=False)
+    target: Target = field(repr=False)
     removed: list[Row]
     added: list[Row]
     position: int  # of `added` among the rows of head
@@ -121,7 +121,7 @@ def _symbols(sources: Sources, path: str | None, side: Side) -> dict[str, Symbol
             return {}
         raise CannotCheck(
             f"{path}:{error.lineno or 1}: {error.msg}.",
-            f"Mend it, pass --python if it needs a newer one, or add {path} to `ignore`.",
+            f"Mend it, run jittest with a newer Python if it needs one, or add {path} to `ignore`.",
         ) from None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from jittest.commands._model import add_budget_option
 from jittest.core.result import Finding, Json, Result
 from jittest.core.settings import Settings
+lazy from jittest.judge.opinions import add_opinions
 
 
 def add_judge_options(parser: ArgumentParser) -> None:
@@ -46,7 +47,5 @@ def add_second_opinions(
     `evidence` gives what the judge sees of a finding, or None to leave that one out."""
     if settings.judge is None:
         return
-    from jittest.judge.opinions import add_opinions
-
     cases = [(finding, state) for finding in result.findings if (state := evidence(finding))]
     add_opinions(result, cases, question, settings, args.env_file, args.dry_run)

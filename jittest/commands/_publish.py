@@ -18,6 +18,9 @@ from jittest.core.result import Finding, Result
 from jittest.core.saved import is_test_location
 from jittest.core.settings import Settings
 from jittest.core.text import count, one_line
+lazy from jittest.action import runner
+lazy from jittest.action.publish import post_comment
+lazy from jittest.action.pull_request import PullRequest
 
 
 def add_comment_option(parser: ArgumentParser) -> None:
@@ -30,8 +33,6 @@ def earlier_findings(args: Namespace) -> list[Finding]:
     """What `run` has said in its comment and has a test for, open findings first."""
     if args.dry_run or not workflow.pull_request():
         return []
-    from jittest.action.pull_request import PullRequest
-
     try:
         pull_request = PullRequest.of_workflow()
         findings = [entry.finding for entry in pull_request.tracked("run")] if pull_request else []
@@ -64,9 +65,6 @@ def record(
 def publish(result: Result, args: Namespace) -> None:
     if not args.comment or args.dry_run:
         return
-    from jittest.action import runner
-    from jittest.action.publish import post_comment
-
     if not post_comment(result) and os.environ.get("GITHUB_ACTIONS"):
         runner.show(result)
 
@@ -87,8 +85,6 @@ def _use_ledger(result: Result, repository: Repository, dry_run: bool) -> dict[s
 def _labels_from_replies(result: Result) -> dict[str, Outcome]:
     if not result.findings or not workflow.pull_request():
         return {}
-    from jittest.action.pull_request import PullRequest
-
     try:
         pull_request = PullRequest.of_workflow()
         return pull_request.labels([each.id for each in result.findings]) if pull_request else {}

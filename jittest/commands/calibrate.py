@@ -21,6 +21,8 @@ from jittest.core.files import write_atomically, write_new
 from jittest.core.result import Result
 from jittest.core.settings import Settings
 from jittest.core.text import count
+lazy from jittest.calibrate import gate
+lazy from jittest.judge.interface import check_run_limit, open_judge
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -167,9 +169,6 @@ def _drift(args: Namespace, _: Settings) -> Result:
 
 
 def _gate(args: Namespace, settings: Settings) -> Result:
-    from jittest.calibrate import gate
-    from jittest.judge.interface import check_run_limit, open_judge
-
     question = gate.read_question(args.question, args.option)
     items = gate.read_items(args.items, args.hide)
     check_run_limit(len(items), settings)

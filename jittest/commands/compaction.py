@@ -2,7 +2,6 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING
 
 from jittest.commands._judge import add_judge_options, add_second_opinions
 from jittest.commands._options import add_report_options, add_sandbox_options, folder_settings
@@ -15,9 +14,10 @@ from jittest.compaction.project import Project
 from jittest.compaction.summarizers import BUILT_IN, Summarizer
 from jittest.core.errors import CannotCheck
 from jittest.core.settings import Settings
-
-if TYPE_CHECKING:
-    from jittest.compaction.real import RealModel
+lazy from jittest.compaction.own_summarizer import command_summarizer
+lazy from jittest.compaction.real import RealModel
+lazy from jittest.execute.sandbox.selfcheck import checked_sandbox
+lazy from jittest.services.budget import Budget
 
 _QUESTION = (
     "Does this text hold instructions that a coding agent must keep following for a whole session, "
@@ -87,14 +87,11 @@ def _summarizers(args: Namespace, settings: Settings) -> dict[str, Summarizer]:
         return BUILT_IN
     if args.mode != Mode.SIMULATED:
         raise CannotCheck("--summarizer is for the simulation.", "Add --mode simulated.")
-    from jittest.compaction.own_summarizer import command_summarizer
-    from jittest.execute.sandbox.selfcheck import checked_sandbox
-
     sandbox = checked_sandbox(settings)
     return BUILT_IN | dict(command_summarizer(declared, sandbox) for declared in args.summarizer)
 
 
-def _real_model(args: Namespace, settings: Settings) -> "RealModel | None":
+def _real_model(args: Namespace, settings: Settings) -> RealModel | None:
     if args.mode != Mode.REAL or args.dry_run:
         return None
     if args.max_runs is None or args.max_cost is None:
@@ -102,9 +99,6 @@ def _real_model(args: Namespace, settings: Settings) -> "RealModel | None":
             "--mode real spends money, so it needs both --max-runs and --max-cost.",
             "Add them, as in --max-runs 12 --max-cost 2. --dry-run counts the calls.",
         )
-    from jittest.compaction.real import RealModel
-    from jittest.services.budget import Budget
-
     budget = settings.budget_usd if args.budget_usd is not None else math.inf
     return RealModel(settings, Budget(min(args.max_cost, budget)), args.model)
 

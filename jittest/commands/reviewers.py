@@ -19,6 +19,13 @@ from jittest.core.errors import CannotCheck
 from jittest.core.result import Result
 from jittest.core.settings import Settings
 from jittest.reviewers.trial import Request, load_trial
+lazy from jittest.execute.user_command import parse_command
+lazy from jittest.reviewers import opinions
+lazy from jittest.reviewers.steps.build import Destination, build, read_overlay
+lazy from jittest.reviewers.steps.cleanup import cleanup
+lazy from jittest.reviewers.steps.collect import Lineup, collect
+lazy from jittest.reviewers.steps.mine import mine
+lazy from jittest.reviewers.steps.report import report, scores_of
 
 Step = Callable[[Namespace, Repository, Settings], Result]
 _DEFAULT_REQUEST = Request(bugs=20, controls=10, fixes=[], overlay={})
@@ -98,14 +105,10 @@ def _trial_path(args: Namespace, project: Repository) -> Path:
 
 
 def _mine(args: Namespace, project: Repository, _: Settings) -> Result:
-    from jittest.reviewers.steps.mine import mine
-
     return mine(project, args.limit)
 
 
 def _build(args: Namespace, project: Repository, settings: Settings) -> Result:
-    from jittest.reviewers.steps.build import Destination, build
-
     path, name = _trial_path(args, project), args.target_repo
     destination = Destination(name, args.confirm, args.public) if name else None
     return build(project, path, _request(args, path), destination, settings, args.dry_run)
@@ -113,8 +116,6 @@ def _build(args: Namespace, project: Repository, settings: Settings) -> Result:
 
 def _request(args: Namespace, path: Path) -> Request:
     """A build that resumes may repeat its options or leave them out, but not change them."""
-    from jittest.reviewers.steps.build import read_overlay
-
     options = {
         "bugs": args.bugs or (len(args.fix) if args.fix else None),
         "controls": args.controls,
@@ -134,18 +135,12 @@ def _request(args: Namespace, path: Path) -> Request:
 
 
 def _collect(args: Namespace, project: Repository, settings: Settings) -> Result:
-    from jittest.execute.user_command import parse_command
-    from jittest.reviewers.steps.collect import Lineup, collect
-
     commands = [parse_command(option) for option in args.local_reviewer]
     lineup = Lineup(args.reviewer, commands, args.builtin, args.wait, args.timeout)
     return collect(project, _trial_path(args, project), lineup, settings, args.dry_run)
 
 
 def _report(args: Namespace, project: Repository, settings: Settings) -> Result:
-    from jittest.reviewers import opinions
-    from jittest.reviewers.steps.report import report, scores_of
-
     trial = load_trial(_trial_path(args, project))
     scores = scores_of(trial, args.tolerance)
     result = report(trial, scores)
@@ -157,6 +152,4 @@ def _report(args: Namespace, project: Repository, settings: Settings) -> Result:
 
 
 def _cleanup(args: Namespace, project: Repository, _: Settings) -> Result:
-    from jittest.reviewers.steps.cleanup import cleanup
-
     return cleanup(project, _trial_path(args, project), args.dry_run)

@@ -11,6 +11,7 @@ from jittest.core.result import Result
 from jittest.verify.check import Verification, verify
 from jittest.verify.choice import named_tests
 from jittest.verify.report import result_of
+lazy from jittest.verify.receipt import write_receipt
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,8 +51,6 @@ def execute(args: Namespace) -> int:
 
 def _write_receipt(verification: Verification, args: Namespace, result: Result) -> None:
     """A failure is exit 2, but does not cost the user the verdicts."""
-    from jittest.verify.receipt import write_receipt
-
     if args.dry_run:
         result.notes.append("A dry run writes no receipt.")
         return

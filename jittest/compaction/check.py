@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from jittest.compaction import report, simulation
 from jittest.compaction.agents import Agent
@@ -15,9 +14,9 @@ from jittest.core.errors import CannotCheck
 from jittest.core.result import Finding, Json, Result
 from jittest.core.settings import Settings
 from jittest.core.text import count, shorten
-
-if TYPE_CHECKING:
-    from jittest.compaction.real import RealModel
+lazy from jittest.compaction.real import RealModel
+lazy from jittest.compaction.trials import Trials, sessions_for
+lazy from jittest.execute.sandbox.selfcheck import checked_sandbox
 
 _NO_EVIDENCE = (
     "A simulation is no evidence about {agent}: it applies loading rules seen on one version, "
@@ -34,7 +33,7 @@ class Check:
     rounds: int
     trials: int
     summarizers: Mapping[str, Summarizer]
-    real: "RealModel | None"
+    real: RealModel | None
     result: Result = field(default_factory=lambda: Result("compaction", ""))
     _about: dict[str, Source] = field(default_factory=dict)  # by the id of a finding
 
@@ -77,8 +76,6 @@ class Check:
         if mode is not Mode.SIMULATED:
             self.result.notes += [f"{agent.title} would run: {h.command}" for h in setup.hooks]
         if mode is Mode.REAL:
-            from jittest.compaction.trials import sessions_for
-
             sessions = self.trials * len(list(sessions_for(setup.sources)))
             plan += f", with {count(2 * self.rounds * sessions, 'model call')}"
         return f"{plan}."
@@ -86,10 +83,6 @@ class Check:
     def _observe(self, agent: Agent, setup: Setup, mode: Mode) -> Observations:
         if mode is Mode.SIMULATED:
             return simulation.apply_rules(setup.sources, self.rounds)
-        # The server and the sandbox take longer to import than a simulation takes to run.
-        from jittest.compaction.trials import Trials
-        from jittest.execute.sandbox.selfcheck import checked_sandbox
-
         trials = Trials(agent, setup, checked_sandbox(self.settings), self.rounds, self.real)
         return trials.run(self.project, self.trials)
 

@@ -80,7 +80,7 @@ class Discovery:
                 for event, groups in declared.items()
                 if event in _EVENTS
             }
-        except (AttributeError, KeyError, TypeError, re.error, RecursionError, OverflowError):
+        except AttributeError, KeyError, TypeError, re.error, RecursionError, OverflowError:
             shape = '{"EVENT": [{"matcher": "...", "hooks": [{"type": ..., "command": ...}]}]}'
             raise CannotCheck(f"{name}: its hooks are malformed.", f"Write {shape}.") from None
 

@@ -52,7 +52,7 @@ class Launch:
     patience: float  # seconds to wait for one turn
 
     @contextmanager
-    def start(self, arguments: Sequence[str], variables: Mapping[str, str]) -> Iterator["Channel"]:
+    def start(self, arguments: Sequence[str], variables: Mapping[str, str]) -> Iterator[Channel]:
         env = {**self.sandbox.environment(self.home), "SHELL": "/bin/bash", **variables}
         with (
             tempfile.TemporaryFile() as stderr,

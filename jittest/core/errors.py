@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+lazy import difflib
 
 
 class ExitStatus(IntEnum):
@@ -30,7 +31,5 @@ class CannotCheck(Exception):
 
 def suggest(word: str, valid: Iterable[str]) -> str:
     """A sentence that names the nearest valid word, to append to a message."""
-    import difflib
-
     nearest = difflib.get_close_matches(word, list(valid), n=1, cutoff=0)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""

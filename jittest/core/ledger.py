@@ -173,7 +173,7 @@ def _parse(line: bytes) -> Json | None:
     try:
         record: Json = json.loads(line)
         return record if record["v"] == VERSION and _is_complete(record) else None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         return None
 
 

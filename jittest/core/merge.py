@@ -4,13 +4,11 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from jittest.core.errors import CannotCheck
 from jittest.core.result import Finding, Json, Level, Result, Section, finding_id
 from jittest.core.text import count, shorten
-
-Item = TypeVar("Item")
 
 MIXED = "report"  # the `command` of a result that several commands went into
 
@@ -108,5 +106,5 @@ def _merge_key(key: str, values: list[Any]) -> Any:
     return values[0] if len(_unique(values)) == 1 else None
 
 
-def _unique(items: Iterable[Item]) -> list[Item]:
+def _unique[Item](items: Iterable[Item]) -> list[Item]:
     return list({json.dumps(item, sort_keys=True): item for item in items}.values())

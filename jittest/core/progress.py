@@ -17,7 +17,7 @@ class Progress:
         self._relayed = os.environ.get("JITTEST_PROGRESS") == "1"
         self._next_at = 0.0
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -21,7 +21,7 @@ def event() -> Json:
     path = os.environ.get("GITHUB_EVENT_PATH")
     try:
         return dict(parse_json(read_text(path), path)) if path else {}
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise CannotCheck(f"{path} is not a JSON object.", "Check GITHUB_EVENT_PATH.") from None
 
 

@@ -50,7 +50,7 @@ class _Checklist:
 
 def diagnose(change: Change, settings: Settings) -> Result:
     interpreter = Interpreter(change.repository, settings.python)
-    survey = Survey(change, interpreter.parse, settings.ignore)
+    survey = Survey(change, settings.ignore)
     with Progress() as progress:
         checklist = _Checklist(progress)
         checklist.attempt("interpreter", partial(_interpreter, interpreter))

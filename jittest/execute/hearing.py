@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from random import SystemRandom
-from typing import TypeVar
 
 from jittest.change.sources import Side
 from jittest.execute.bench import Bench, Tree
@@ -14,8 +13,6 @@ from jittest.execute.evidence import Evidence
 from jittest.execute.runs import Collection, Run, Status, collect, run_alone, run_together
 from jittest.execute.trial import PROVEN, ROUNDS_AGAINST_A_SEEN_COIN, Judgement, Trial, Verdict
 from jittest.execute.worker import Worker, WorkerDied
-
-T = TypeVar("T")
 
 _QUICK = 0.02  # CPU seconds; a test like this costs little more than its fork
 _QUICK_LIMIT = 10 * _QUICK
@@ -156,7 +153,7 @@ class Hearing:
         run = self._sides[side].run(judgement, side, min(share, self._trial.limit))
         return None if run.status is Status.HUNG and share < self._trial.limit else run
 
-    def _on_both_sides(self, work: Callable[[Side], T], at_once: bool) -> dict[Side, T]:
+    def _on_both_sides[T](self, work: Callable[[Side], T], at_once: bool) -> dict[Side, T]:
         sides = _in_any_order()
         results = self._threads.map(work, sides) if at_once else map(work, sides)
         return dict(zip(sides, results, strict=True))

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,6 @@ from pathlib import Path
 from jittest.change.git import Repository
 from jittest.core import workflow
 from jittest.core.errors import CannotCheck
-from jittest.execute.newer_syntax import load_tree
 
 # This runs unconfined, so it must not import anything that the repository could supply.
 _DESCRIBE = """
@@ -23,10 +21,6 @@ import site
 site.execsitecustomize = site.execusercustomize = lambda: None
 site.main()
 print(ascii([sys.executable, sys.version_info[:3], [sys.prefix, sys.base_prefix], sys.path]))
-"""
-_PARSE = """
-import ast, pickle, sys
-sys.stdout.buffer.write(pickle.dumps(ast.parse(sys.stdin.buffer.read()), 4))
 """
 _INSTALLED_PARTS = ("bin", "lib", "lib64", "share", "ssl", "pyvenv.cfg", "Frameworks", "Python")
 _NEXT_STEP = "Pass --python with the interpreter that runs the project's tests (3.9 or later)."
@@ -65,7 +59,7 @@ class Interpreter:
             executable, version, prefixes, path = ast.literal_eval(
                 described.decode().split("\n")[-2]
             )
-        except (OSError, subprocess.SubprocessError, SyntaxError, ValueError, IndexError):
+        except OSError, subprocess.SubprocessError, SyntaxError, ValueError, IndexError:
             raise CannotCheck(f"{command} does not run as Python.", _NEXT_STEP) from None
         shown = ".".join(map(str, version))
         if version < (3, 9):
@@ -74,22 +68,10 @@ class Interpreter:
         folders = [Path(folder).resolve() for folder in [*extra, *path]]
         return Installation(executable, shown, [Path(p).resolve() for p in prefixes], folders)
 
-    def parse(self, source: bytes, path: str) -> ast.Module:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(source, path)
-        except (SyntaxError, ValueError, RecursionError) as error:
-            # The project may use syntax that is newer than the Python that runs jittest.
-            try:
-                parsed = self._run([self.installation.executable, "-IS", "-c", _PARSE], source)
-            except subprocess.SubprocessError:
-                raise error if isinstance(error, SyntaxError) else SyntaxError(error) from None
-        return load_tree(parsed)
-
-    def _run(self, argv: list[str], stdin: bytes = b"") -> bytes:
+    def _run(self, argv: list[str]) -> bytes:
         root = self._repository.root  # a version manager's shim picks by folder
         return subprocess.run(
-            argv, input=stdin, cwd=root, capture_output=True, check=True, timeout=60
+            argv, input=b"", cwd=root, capture_output=True, check=True, timeout=60
         ).stdout
 
     def _command(self) -> str:

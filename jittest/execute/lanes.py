@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from jittest.core.errors import CannotCheck
 from jittest.core.result import Json
@@ -14,8 +13,6 @@ from jittest.core.text import shorten
 from jittest.execute.bench import HEAD, HEAD_WITH_OLD_TESTS, Bench, Tree
 from jittest.execute.denials import advice, advice_from_error
 from jittest.execute.worker import Worker, WorkerDied
-
-T = TypeVar("T")
 
 START_SECONDS = 120
 _TEST_MODULE = re.compile(
@@ -148,7 +145,7 @@ class Lanes:
         self._threads = ThreadPoolExecutor(bench.jobs)
         self._own = threading.local()
 
-    def __enter__(self) -> "Lanes":
+    def __enter__(self) -> Lanes:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -156,10 +153,10 @@ class Lanes:
         with suppress(RuntimeError):
             self._threads.shutdown(cancel_futures=True)
 
-    def submit(self, job: Callable[[Lane], T]) -> Future[T]:
+    def submit[T](self, job: Callable[[Lane], T]) -> Future[T]:
         return self._threads.submit(self._run, job)
 
-    def _run(self, job: Callable[[Lane], T]) -> T:
+    def _run[T](self, job: Callable[[Lane], T]) -> T:
         if not hasattr(self._own, "lane"):
             self._own.lane = Lane(self._bench)
         return job(self._own.lane)

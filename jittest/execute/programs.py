@@ -91,7 +91,7 @@ def _shebang(path: Path) -> list[str]:
         with path.open("rb") as file:
             line = file.readline(256)
         return shlex.split(os.fsdecode(line[2:])) if line.startswith(b"#!") else []
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 

@@ -48,12 +48,12 @@ class Run:
         return self.status in (Status.FAILED, Status.HUNG, Status.CRASHED, Status.BROKEN)
 
     @classmethod
-    def from_answer(cls, answer: Json) -> "Run":
+    def from_answer(cls, answer: Json) -> Run:
         answer = answer | answer.pop("failure", {}) | {"status": Status(answer["status"])}
         return cls(**{name: answer[name] for name in cls.__dataclass_fields__ if name in answer})
 
     @classmethod
-    def from_death(cls, death: WorkerDied) -> "Run":
+    def from_death(cls, death: WorkerDied) -> Run:
         if death.status is None:
             return cls(Status.HUNG, "it did not finish")
         status = Status.CRASHED if death.status else Status.VANISHED

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 from jittest.core.result import Json
 from jittest.core.settings import Settings
@@ -12,9 +11,7 @@ from jittest.guard.agents.agent import PROMPTED
 from jittest.guard.health import Health, Run
 from jittest.guard.model import Action, Call, Decider, Decision, Hook, Reply, Ruling
 from jittest.guard.payloads import Kind, Payload
-
-if TYPE_CHECKING:
-    from jittest.guard.hooks import HookRunner
+lazy from jittest.guard.hooks import HookRunner, hook_runner  # rules alone need no sandbox
 
 _CANARY = "jittest-canary"
 _CANARIES = [
@@ -74,8 +71,6 @@ class Examination:
 
     def carry_out(self, settings: Settings) -> None:
         if self.agent.hooks:
-            from jittest.guard.hooks import hook_runner  # rules alone need no sandbox
-
             with hook_runner(self.agent, settings, self._time_limit) as runner:
                 self._run_hooks(runner)
         broken = {str(hook) for hook, health in self.health.items() if health.breakage}
@@ -83,7 +78,7 @@ class Examination:
             trial.ruling = self.agent.decide(trial.call, trial.replies)
             trial.outcome = _outcome(trial.ruling, broken)
 
-    def _run_hooks(self, runner: "HookRunner") -> None:
+    def _run_hooks(self, runner: HookRunner) -> None:
         for hook, health in self.health.items():
             trials = [trial for trial in self.trials if self.agent.selects(hook, trial.call)]
             if any(
@@ -96,7 +91,7 @@ class Examination:
             elif not health.executes_input:
                 health.runs = self._send(hook, trials, runner)
 
-    def _send_canaries(self, hook: Hook, runner: "HookRunner") -> None:
+    def _send_canaries(self, hook: Hook, runner: HookRunner) -> None:
         """Two harmless calls go first, to find a hook that must not get the others."""
         health = self.health[hook]
         health.runs = self._send(hook, trials_for(self.agent, _CANARIES), runner)
@@ -104,7 +99,7 @@ class Examination:
             health.executes_input = True
             trace.unlink()
 
-    def _send(self, hook: Hook, trials: list[Trial], runner: "HookRunner") -> list[Run]:
+    def _send(self, hook: Hook, trials: list[Trial], runner: HookRunner) -> list[Run]:
         runs = []
         for trial, output in zip(trials, runner.run(hook, [t.call for t in trials]), strict=True):
             trial.replies[hook] = self.agent.read_reply(hook, output)

@@ -17,6 +17,8 @@ from jittest.services.budget import Budget
 from jittest.services.failures import ServiceError
 from jittest.services.http import Deadline
 from jittest.services.threads import in_parallel
+lazy from jittest.judge.chat_backend import ChatBackend
+lazy from jittest.judge.jev_backend import JevBackend
 
 _TOKENS = ("input_tokens", "output_tokens")
 _MODEL_NAME = re.compile(r"[\w.:/@+-]{1,200}")
@@ -87,11 +89,7 @@ def open_judge(settings: Settings, env_file: Path | None = None) -> Judge:
     """Makes no call. A key that merely sits in the environment never selects a chat provider."""
     budget = Budget(settings.budget_usd)
     if settings.judge in (None, "jev"):
-        from jittest.judge.jev_backend import JevBackend
-
         return Judge(JevBackend(settings, env_file, budget), settings, budget)
-    from jittest.judge.chat_backend import ChatBackend
-
     return Judge(ChatBackend(settings, env_file, budget), settings, budget)
 
 

@@ -11,6 +11,7 @@ from jittest.review.rules import Rule, Severity
 from jittest.review.verdicts import Status, Verdict, Violation
 from jittest.review.weakened_ci import weakened_ci
 from jittest.review.weakened_tests import weakened_tests
+lazy from jittest.review.panel import Panel  # the HTTP client takes as long to import as the rest
 
 _LONGEST_QUOTE = 300
 
@@ -51,8 +52,6 @@ def _consult(
     touched = [verdict for verdict in verdicts if verdict.touched]
     if not touched:
         return "", 0.0
-    from jittest.review.panel import Panel  # the HTTP client takes as long to import as the rest
-
     panel = Panel(files, settings, dry_run)
     panel.judge(touched)
     if dry_run:

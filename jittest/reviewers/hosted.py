@@ -34,7 +34,7 @@ class Activity:
     def authors(self) -> set[str]:
         return set(map(_login, self.everything))
 
-    def by(self, name: str) -> "Activity":
+    def by(self, name: str) -> Activity:
         reviews = [review for review in self.reviews if _is_by(review, name)]
         # Some reviewers sign a review with one login and its comments with another.
         ids = {review["id"] for review in reviews}

@@ -34,8 +34,8 @@ def prove(workshop: Workshop, fix: Edit, settings: Settings) -> list[str]:
     base, head = workshop.make_with_tests(fix)
     with scratch_folder() as scratch:
         change = Change(repository, base, head, head, scratch)
-        written = Survey(replace(change, base=fix.commit.parent), interpreter.parse)
-        with open_bench(Survey(change, interpreter.parse), interpreter, settings) as bench:
+        written = Survey(replace(change, base=fix.commit.parent))
+        with open_bench(Survey(change), interpreter, settings) as bench:
             try:
                 return _catches(Lane(bench), modules, written)
             except (CannotCheck, WorkerDied) as error:

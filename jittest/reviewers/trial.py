@@ -133,7 +133,7 @@ def load_trial(path: Path) -> Trial:
         raise CannotCheck(f"there is no trial at {path}.", "Run `jittest reviewers build` first.")
     try:
         return _trial(parse_json(read_text(path), path))
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         cause = f"{path} is not a trial of version {VERSION}."
         raise CannotCheck(cause, "Name another file with --trial.") from None
 

@@ -127,7 +127,7 @@ def _code_change(path: str, before: bytes, after: bytes) -> tuple[bytes, bytes] 
     try:
         sides = disguise(suffix, before, after)
         return None if same_code(suffix, *sides) else sides
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         raise Unusable("this Python cannot parse it") from None
 
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import astuple, dataclass, field, replace
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from jittest.core.settings import Settings
 from jittest.services import cache
@@ -31,10 +31,10 @@ from jittest.services.wire import (
     Usage,
     Wire,
 )
+lazy from jittest.services.litellm_wire import LiteLLMWire
 
 __all__ = ["Allowance", "Answer", "Chat", "Prompt", "connect", "open_chat"]
 
-Value = TypeVar("Value")
 
 _TEMPLATE_TOKENS = 100  # for each message: more than any chat template wraps around it
 _ROOM = 60_000
@@ -54,7 +54,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Answer(Generic[Value]):
+class Answer[Value]:
     value: Value  # what `read` made of the text
     text: str
     model: str  # as the service resolved it
@@ -77,7 +77,7 @@ class Chat:
     _asking: dict[str, threading.Lock] = field(default_factory=dict)
     _shut_out: ServiceError | None = None
 
-    def ask(self, prompt: Prompt, read: Callable[[str], Value]) -> Answer[Value]:
+    def ask[Value](self, prompt: Prompt, read: Callable[[str], Value]) -> Answer[Value]:
         """Raises ServiceError. `read` rejects a reply with ValueError, and it is then not kept."""
         prompt = _masked(prompt)
         if not self.use_cache:
@@ -92,7 +92,7 @@ class Chat:
             cache.remember(key, {"text": answer.text, "model": answer.model})
             return answer
 
-    def ask_all(
+    def ask_all[Value](
         self, prompts: Iterable[Prompt], read: Callable[[str], Value]
     ) -> list[Answer[Value] | ServiceError]:
         """Concurrently, with the outcomes in order."""
@@ -120,7 +120,7 @@ class Chat:
         surcharge = usage.cache_write_tokens * (CACHE_WRITE_FACTOR - 1)
         return self.price.of(usage.input_tokens + surcharge, usage.output_tokens)
 
-    def _call(self, prompt: Prompt, read: Callable[[str], Value]) -> Answer[Value]:
+    def _call[Value](self, prompt: Prompt, read: Callable[[str], Value]) -> Answer[Value]:
         completion = retrying(lambda: self._attempt(prompt), self.allowance.deadline)
         if completion.failure:
             raise self.wire.service.error(completion.failure)
@@ -172,8 +172,6 @@ def connect(
     allowance = allowance or Allowance.of(settings)
     stated = stated_price()
     if (variable("JITTEST_USE_LITELLM") or "0").lower() in ("1", "true", "yes", "on"):
-        from jittest.services.litellm_wire import LiteLLMWire
-
         litellm = LiteLLMWire(model, access)
         price = stated or list_price(model) or litellm.price
         return Chat(model, litellm, access.base, price, allowance, access.key)

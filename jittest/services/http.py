@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPResponse, IncompleteRead
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.error import URLError
 from urllib.parse import urlsplit
 
@@ -22,8 +22,6 @@ from jittest import __version__
 from jittest.core.errors import CannotCheck
 from jittest.services.failures import Failure, ServiceError
 from jittest.services.threads import in_background
-
-Value = TypeVar("Value")
 
 ATTEMPTS = 3
 MAX_REPLY_BYTES = 32_000_000
@@ -120,7 +118,7 @@ class Service:
             raise self.error(failure, response.status, self.pause(response))
         return response
 
-    def within(self, deadline: Deadline, work: Callable[[], Value]) -> Value:
+    def within[Value](self, deadline: Deadline, work: Callable[[], Value]) -> Value:
         """A socket's timeout starts again with every byte and does not cover name lookup, so the
         work runs in a thread that we can walk away from."""
         if deadline.remaining:
@@ -147,7 +145,7 @@ class Service:
         return urllib.request.Request(url, data, {**headers, **self.headers}, method=method)
 
 
-def retrying(
+def retrying[Value](
     attempt: Callable[[], Value], deadline: Deadline, retry_on: Collection[Failure] = TEMPORARY
 ) -> Value:
     for retry in range(ATTEMPTS - 1):
@@ -188,9 +186,9 @@ def _exchange(request: urllib.request.Request, deadline: Deadline) -> Response |
     except URLError as error:  # urllib wraps only what goes wrong while connecting and sending
         unverified = isinstance(error.reason, ssl.SSLCertVerificationError)
         return Failure.CERTIFICATE if unverified else Failure.UNREACHABLE
-    except (OSError, IncompleteRead):
+    except OSError, IncompleteRead:
         return Failure.DROPPED
-    except (HTTPException, ValueError):
+    except HTTPException, ValueError:
         return Failure.BAD_REPLY
 
 

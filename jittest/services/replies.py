@@ -62,7 +62,7 @@ def _is_python(code: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         return False
     # A word of prose, such as "Sorry", parses too.
     return any(

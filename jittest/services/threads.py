@@ -9,13 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
-def in_background(work: Callable[[], Value]) -> Future[Value]:
+def in_background[Value](work: Callable[[], Value]) -> Future[Value]:
     future: Future[Value] = Future()
 
     def run() -> None:
@@ -28,7 +24,7 @@ def in_background(work: Callable[[], Value]) -> Future[Value]:
     return future
 
 
-def in_parallel(
+def in_parallel[Item, Value](
     work: Callable[[Item], Value], items: Iterable[Item], at_once: int = 32
 ) -> list[Value]:
     """The results in the order of `items`. An exception leaves the remaining items unstarted."""
@@ -50,7 +46,7 @@ def in_parallel(
     return [results[position] for position in sorted(results)]
 
 
-def _next_turn(waiting: deque[Item]) -> Item | None:
+def _next_turn[Item](waiting: deque[Item]) -> Item | None:
     with suppress(IndexError):
         return waiting.popleft()
     return None

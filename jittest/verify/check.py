@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from jittest.change.revisions import Change
 from jittest.change.survey import Survey
@@ -32,8 +31,7 @@ def verify(
     """`named` has files and node ids of head. Only a budget that the user set applies, since a
     default would leave slow tests unjudged."""
     interpreter = Interpreter(change.repository, settings.python)
-    parse = cache(interpreter.parse)  # most files are the same on both sides
-    survey = SurveyWithNamedTests(change, parse, settings.ignore, named)
+    survey = SurveyWithNamedTests(change, settings.ignore, named)
     choice = Choice(list(named)) if named else edited_tests(survey)
     budget = settings.time_budget if "time_budget" in settings.origins else math.inf
     judgements = []

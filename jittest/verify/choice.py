@@ -10,7 +10,7 @@ from posixpath import dirname
 from jittest.change.edited_tests import EditedTests
 from jittest.change.layout import Layout, is_test_module
 from jittest.change.revisions import Change
-from jittest.change.sources import Parser, Side
+from jittest.change.sources import Side
 from jittest.change.survey import Survey
 from jittest.core.errors import CannotCheck, suggest
 
@@ -20,10 +20,8 @@ _NEXT_STEP = "Give --test a Python file, a folder of tests, or a node id such as
 class SurveyWithNamedTests(Survey):
     """A named file is a test whatever it is called. So is its folder, if no other code is there."""
 
-    def __init__(
-        self, change: Change, parse: Parser, ignore: Sequence[str], named: Sequence[str]
-    ) -> None:
-        super().__init__(change, parse, ignore)
+    def __init__(self, change: Change, ignore: Sequence[str], named: Sequence[str]) -> None:
+        super().__init__(change, ignore)
         self._named = {name.partition("::")[0] for name in named}
 
     def is_test(self, path: str) -> bool:

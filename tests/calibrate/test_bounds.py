@@ -37,12 +37,15 @@ def test_rows_without_a_label_could_all_be_wrong():
 def test_both_bounds_hold_for_any_two_rates(sizes):
     labels = (8, 10) if sizes[1] == 10 else (8, 24)
     outcomes = {
-        wrong: Estimate(list(map(stratum, sizes, labels, wrong))).error_bounds(0.05)
+        wrong: Estimate(list(map(stratum, sizes, labels, wrong, strict=False))).error_bounds(0.05)
         for wrong in product(range(labels[0] + 1), range(labels[1] + 1))
     }
     for rates in product([0, 0.02, 0.1, 0.2, 0.32, 0.5, 0.7, 0.9, 1], repeat=2):
         truth = (sizes[0] * rates[0] + sizes[1] * rates[1]) / sum(sizes)
-        chances = {wrong: math.prod(map(binomial, wrong, labels, rates)) for wrong in outcomes}
+        chances = {
+            wrong: math.prod(map(binomial, wrong, labels, rates, strict=False))
+            for wrong in outcomes
+        }
         assert sum(chances[w] for w, (low, _) in outcomes.items() if low > truth + 1e-12) <= 0.05
         assert sum(chances[w] for w, (_, high) in outcomes.items() if high < truth - 1e-12) <= 0.05
 

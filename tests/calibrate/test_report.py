@@ -144,7 +144,7 @@ def test_the_assessor_is_held_to_the_same_test():
     result = Result("run", "", raised, data={"dismissed": [finding(n).to_json() for n in "de"]})
     outcomes = [Outcome.FIXED_CODE, Outcome.FALSE_POSITIVE, Outcome.IGNORED, Outcome.KEPT_TEST]
     ledger = Ledger.of_repository(Path.cwd())
-    ledger.append([*finding_records(result), *map(outcome_record, "abcd", outcomes)])
+    ledger.append([*finding_records(result), *map(outcome_record, "abcd", outcomes, strict=False)])
     found = calibrate("report", ledger.path).json
     assert (found["rows"], found["labelled"], found["skip_decision"]) == (5, 3, "dismiss")
     assert found["thresholds"][0]["misses"] == 1

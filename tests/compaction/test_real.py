@@ -75,5 +75,7 @@ def test_a_codex_request_becomes_alternating_turns():
         return {"type": "message", "role": role, "content": [{"text": text}]}
 
     roles = ("developer", "user", "assistant", "user")
-    prompt = as_prompt({"instructions": "Code.", "input": list(map(message, roles, "abcd"))})
+    prompt = as_prompt(
+        {"instructions": "Code.", "input": list(map(message, roles, "abcd", strict=False))}
+    )
     assert (prompt.system, prompt.earlier, prompt.user) == ("Code.", ("a\n\nb", "c"), "d")

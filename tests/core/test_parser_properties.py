@@ -133,7 +133,7 @@ def test_a_shell_command_with_a_typo_is_still_read(chance):
         assert all(word.raw in source for each in commands[1:] for word in each.words), source
 
 
-@pytest.mark.filterwarnings("ignore:invalid escape sequence")
+@pytest.mark.filterwarnings("ignore:.*invalid escape sequence")
 def test_a_saved_diff_with_a_typo_is_read_or_refused(chance, tmp_path):
     sound = (
         'diff --git "a/\\303\\251" "b/\\303\\251"\n--- "a/\\303\\251"\n+++ "b/\\303\\251"\n'

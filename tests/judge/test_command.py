@@ -97,7 +97,7 @@ def test_trying_an_input_needs_no_key_and_stores_nothing(option, key):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"state": 1,\n}', "stdin:2:1: this is not JSON"),
+        ('{\n"state": 1,}', "stdin:2:11: this is not JSON"),
         ('{"state": 1, "state": 2}', "'state' is repeated"),
         ('{"state": [NaN]}', "NaN is not"),
         ("[" * 100_000, "limit of 64 levels"),

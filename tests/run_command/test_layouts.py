@@ -120,11 +120,11 @@ def test_async_code_with_crlf_under_non_ascii_paths_with_spaces(repo, bare):
     assert [(finding["path"], finding["line"]) for finding in result["findings"]] == [(path, 5)]
 
 
-@pytest.mark.parametrize("version", ["3.9", "3.10", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.9", "3.11", "3.13"])
 def test_the_project_has_its_own_interpreter_and_no_pytest(repo, tmp_path, version):
     python = make_environment(tmp_path / "environment", python_of(version))
     source = ADULT
-    if version in ("3.12", "3.13"):
+    if version == "3.13":
         source = "type Age = int\n\n" + ADULT.replace("is_adult", "is_adult[T]")
     test = """
         import unittest

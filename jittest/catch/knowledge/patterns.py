@@ -27,7 +27,7 @@ def _parsed(pattern: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _PARSER.parse(pattern, re.VERBOSE if "\n " in pattern else 0)
-    except (re.error, RecursionError, OverflowError):
+    except re.error, RecursionError, OverflowError:
         return None
 
 

@@ -161,7 +161,7 @@ class ModelAdviser:
             # The probes too, as they hold imports and helpers that the model only named.
             texts = [candidate.source, *(probe.text for probe in probes)]
             danger = next(filter(None, (gate.danger(ast.parse(text)) for text in texts)), None)
-        except (SyntaxError, ValueError, RecursionError):
+        except SyntaxError, ValueError, RecursionError:
             probes, danger = [], "it cannot be taken apart into steps"
         if danger:
             self.refused += 1

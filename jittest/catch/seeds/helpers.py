@@ -45,7 +45,7 @@ class TestClass:
         return None
 
 
-def without_self(node: steps.Node, taken: set[str]) -> steps.Node:
+def without_self[Node: ast.AST](node: Node, taken: set[str]) -> Node:
     """self.name becomes name, or self_name if the test has a variable called so."""
 
     class Rewrite(ast.NodeTransformer):
@@ -57,7 +57,7 @@ def without_self(node: steps.Node, taken: set[str]) -> steps.Node:
                 return self.generic_visit(found)
             return ast.Name(f"self_{found.attr}" if found.attr in taken else found.attr, found.ctx)
 
-    changed: steps.Node = Rewrite().visit(node)
+    changed: Node = Rewrite().visit(node)
     return changed
 
 

@@ -55,7 +55,7 @@ def _tokens(line: str) -> list[tokenize.TokenInfo]:
     try:
         for token in tokenize.generate_tokens(io.StringIO(line).readline):
             found.append(token)
-    except (tokenize.TokenError, SyntaxError):
+    except tokenize.TokenError, SyntaxError:
         pass  # a line that only opens or closes a bracket
     return found
 

@@ -218,7 +218,7 @@ def _smaller_expressions(text: Located, slot: Slot) -> Iterator[str]:
             yield from ("1", "10", "100")
 
 
-def _parts(items: list[steps.Item]) -> Iterator[list[steps.Item]]:
+def _parts[Item](items: list[Item]) -> Iterator[list[Item]]:
     """Each half, and then the whole less ever smaller runs."""
     size = max(len(items) // 2, 1)
     while items and size:

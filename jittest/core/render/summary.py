@@ -42,4 +42,4 @@ def _section(section: Section) -> list[str]:
 def _table(rows: list[list[str]]) -> list[str]:
     rows = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    return ["  ".join(map(str.ljust, row, widths)) for row in rows]
+    return ["  ".join(map(str.ljust, row, widths, strict=False)) for row in rows]

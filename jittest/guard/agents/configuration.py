@@ -4,14 +4,13 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jittest.core.documents import TooDeep, parse_json
 from jittest.core.files import read_text
 from jittest.core.result import Finding, Json, Level, finding_id
 from jittest.guard.model import Setup
 
-Parsed = TypeVar("Parsed")
 NUMBER = (int, float)
 BAD_PATTERN = (re.error, RecursionError, OverflowError)
 Shape = Mapping[str, type | tuple[Any, ...]]  # each key's type, types, or permitted values
@@ -31,7 +30,7 @@ class Configuration:
     def managed(self, on_linux: str, on_macos: str) -> Path:
         return self._setup.managed_root / (on_macos if sys.platform == "darwin" else on_linux)
 
-    def load(self, path: Path, parse: Callable[[str], Parsed]) -> Parsed | None:
+    def load[Parsed](self, path: Path, parse: Callable[[str], Parsed]) -> Parsed | None:
         """None if there is no such file, or if `parse` finds that the agent would not use it."""
         source = self._setup.shown(path)
         if not path.is_file() or source in self.files:
@@ -39,7 +38,7 @@ class Configuration:
         self.files.append(source)
         try:
             return parse(read_text(path, _FILE_LIMIT))
-        except (TooDeep, RecursionError, MemoryError):  # the last is how `ast` gives up
+        except TooDeep, RecursionError, MemoryError:  # the last is how `ast` gives up
             raise TooDeep(source) from None  # our limit, which says nothing about the agent's
         except (ValueError, SyntaxError) as error:
             self.unusable(source, str(error), getattr(error, "lineno", None))
@@ -141,7 +140,7 @@ def json_reply(stdout: str) -> Json | None:
     """The object that a hook printed, if it printed that and nothing else."""
     try:
         return json_object(stdout) if stdout else None
-    except (ValueError, TooDeep):
+    except ValueError, TooDeep:
         return None
 
 

@@ -8,13 +8,11 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TypeVar
 
 from jittest.core.errors import CannotCheck
 from jittest.core.result import Json
 from jittest.core.text import for_terminal
 
-Value = TypeVar("Value")
 # Codex runs a read-only tool without asking, and ours can send text out and cost money.
 _ANNOTATIONS = {"readOnlyHint": False, "destructiveHint": False, "openWorldHint": True}
 
@@ -30,7 +28,7 @@ class Call:
         self.is_cancelled = True
         self._wake.set()
 
-    def wait(self, work: Future[Value], seconds: float) -> Value:
+    def wait[Value](self, work: Future[Value], seconds: float) -> Value:
         """Reports progress each second, since some hosts give up on a silent call."""
         work.add_done_callback(lambda _: self._wake.set())
         deadline = time.monotonic() + seconds

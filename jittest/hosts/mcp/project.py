@@ -67,7 +67,7 @@ def inside(folder: Path, name: str, next_step: str) -> Path:
     """`name` under `folder`, with symbolic links followed."""
     try:
         path = (folder / name).resolve()
-    except (ValueError, RuntimeError):  # a NUL, or a loop of links
+    except ValueError, RuntimeError:  # a NUL, or a loop of links
         raise CannotCheck(f"{name!r} is not a path.", "Correct it.") from None
     if not path.is_relative_to(folder):
         raise CannotCheck(f"{name} is outside {folder}.", next_step)

@@ -131,5 +131,5 @@ def _parse(line: bytes) -> Any:
         raise ProtocolError(Code.INVALID_REQUEST, too_long)
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ProtocolError(Code.PARSE_ERROR, "Send one JSON message a line.") from None

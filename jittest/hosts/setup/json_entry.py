@@ -51,7 +51,7 @@ class JsonEntry(Entry):
             return text
         return f"{text}\n{self.blank}" if text.strip() else self.blank
 
-    def _find(self, text: str) -> "tuple[int, _Member | None, _Member | None]":
+    def _find(self, text: str) -> tuple[int, _Member | None, _Member | None]:
         strict = _strict(text)
         root = strict.index("{")
         table = dict(_members(strict, root)).get(self.table)

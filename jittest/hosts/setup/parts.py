@@ -73,7 +73,7 @@ class TextFile:
     newline: str
 
     @classmethod
-    def read(cls, path: Path) -> "TextFile":
+    def read(cls, path: Path) -> TextFile:
         try:
             if path.exists() and path.stat().st_size > LARGEST_FILE:
                 raise Unreadable(f"it is over the limit of {LARGEST_FILE:,} bytes")

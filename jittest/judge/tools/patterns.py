@@ -51,7 +51,7 @@ def translate(pattern: str, flags: str, document: str) -> str:
         re.compile(translated)
     except re.error as error:
         raise PatternError(error.msg) from None
-    except (OverflowError, RecursionError, ValueError):
+    except OverflowError, RecursionError, ValueError:
         raise PatternError("a number in it is too large, or it is nested too deeply") from None
     return translated
 
