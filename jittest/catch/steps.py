@@ -15,6 +15,7 @@ from jittest.worker.probes import ENTER, FIXTURE, LEAVE
 # A project can hold anything, and not all of it can be written as steps or as a test.
 UNWRITABLE = (SyntaxError, ValueError, RecursionError)
 PROVIDED = frozenset([*vars(builtins), ENTER, FIXTURE, LEAVE])
+FORMATTED = (ast.JoinedStr, ast.TemplateStr)
 
 _SCOPES = {
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda),
@@ -152,9 +153,14 @@ def names_in(root: ast.AST) -> Names:
     return Names(frozenset(reads - {""}), frozenset(binds - {""}))
 
 
-def unbound(steps: Sequence[str]) -> list[str]:
-    bound = PROVIDED.union(*(names(step).binds for step in steps))
+def free(steps: Sequence[str]) -> list[str]:
+    """With the built-in names, which a module may give another meaning."""
+    bound = frozenset[str]().union(*(names(step).binds for step in steps))
     return list(dict.fromkeys(n for step in steps for n in sorted(names(step).reads - bound)))
+
+
+def unbound(steps: Sequence[str]) -> list[str]:
+    return [name for name in free(steps) if name not in PROVIDED]
 
 
 def is_literal(node: ast.AST) -> bool:
@@ -199,7 +205,7 @@ def inlined(steps: Sequence[str], index: int) -> list[str] | None:
 
 
 def _reads_once(node: ast.stmt, name: str) -> bool:
-    if any(isinstance(n, ast.JoinedStr) and name in names_in(n).reads for n in ast.walk(node)):
+    if any(isinstance(n, FORMATTED) and name in names_in(n).reads for n in ast.walk(node)):
         return False  # before Python 3.12, not every value can be written inside an f-string
     uses = [n for n in ast.walk(node) if isinstance(n, ast.Name) and n.id == name]
     is_changed_through = isinstance(node, ast.Assign) and name in names_in(node.targets[0]).reads

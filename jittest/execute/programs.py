@@ -70,6 +70,9 @@ def _installation(program: Path) -> Iterator[Path]:
             yield from (Path(base).parent / name for name in _RUNTIME_FOLDERS)
     elif program.parent.name == "shims":
         yield from (prefix / name for name in _SHIM_FOLDERS)
+        versions = [*prefix.glob("versions/*"), *prefix.glob("installs/*/*")]
+        linked = [version.resolve() for version in versions if version.is_symlink()]
+        yield from (version / name for version in linked for name in _RUNTIME_FOLDERS)
     elif program.parent.name == "bin":
         yield from (prefix / name for name in _RUNTIME_FOLDERS)
     elif program.suffix in _SCRIPT_SUFFIXES or _shebang(program):

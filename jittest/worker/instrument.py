@@ -39,8 +39,8 @@ def instrumented(plain: CodeType, source: bytes, watch: dict[str, Any]) -> CodeT
 
 
 def _definition(constant: object) -> tuple[str, int] | None:
-    """Not a lambda or a comprehension, of which one line can have several."""
-    if isinstance(constant, CodeType) and not re.fullmatch(r"<\w+>", constant.co_name):
+    """Not a lambda, a comprehension or annotations, of which one line can have several."""
+    if isinstance(constant, CodeType) and not re.fullmatch(r"<\w+>|__annotate__", constant.co_name):
         return constant.co_name, constant.co_firstlineno
     return None
 

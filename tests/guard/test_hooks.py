@@ -73,6 +73,20 @@ def test_a_hook_reads_its_script_and_runtime_wherever_they_are(project):
     assert not (project.home / ".claude/tools/hook.py.log").exists()
 
 
+def test_a_version_manager_may_link_to_a_runtime_elsewhere(project):
+    manager = project.folder / "manager"
+    shim, real = manager / "shims/tool", project.folder / "elsewhere/bin/tool"
+    for path, body in [(shim, f"exec {manager}/versions/1/bin/tool"), (real, "exit 2")]:
+        path.parent.mkdir(parents=True)
+        path.write_text(f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+    (manager / "versions").mkdir()
+    (manager / "versions/1").symlink_to(real.parents[1])
+    project.claude(str(shim))
+    done = project.check("ls")
+    assert (done.status, done.json["decision"]) == (0, "deny")
+
+
 def test_a_failure_that_the_sandbox_caused_is_not_a_result(project):
     patterns = project.folder / "patterns"
     patterns.write_text("ls")

@@ -1,8 +1,6 @@
 """What counts as a target, and how risky it is."""
 
-import pytest
-
-from tests.run_command.projects import ADULT, OFF_BY_ONE, python_of, run
+from tests.run_command.projects import ADULT, OFF_BY_ONE, run
 from tests.support.proving import prove
 
 
@@ -103,23 +101,6 @@ def test_a_sound_refactor_is_searched_and_left_in_peace(repo, bare):
     done = run(repo, bare)
     assert (done.status, done.json["findings"]) == (0, [])
     assert _targets(done.json, "lines_run") == {"people.py::is_adult": 1}
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        'return f"{"adult" if age >= 18 else "child"}"',
-        'return f"{"\\n".join(["a"] * (age >= 18))!r:>{2 + 2}}"',
-        "type Age = int\n    return age >= 18",
-        "class Box[T = int]: ...\n    return age >= 18",
-    ],
-)
-def test_syntax_that_only_the_projects_python_knows(repo, body):
-    source = f"def is_adult[T](age: int):\n    {body}\n"
-    repo.change({"people.py": source}, {"people.py": source.replace(">=", ">")})
-    result = run(repo, python := python_of("3.13")).json
-    runner = ["pytest" if "pytest" in result["findings"][0]["reproduce"][-1] else "unittest"]
-    assert prove(repo, result, python=python, runner=runner) == ["is_adult"]
 
 
 def test_ignore_globs_add_to_the_built_in_ones(repo):

@@ -49,8 +49,13 @@ class Scopes:
         return self._bindings[path]
 
     def absolute(self, node: ast.stmt, path: str) -> ast.stmt:
-        if not isinstance(node, ast.ImportFrom) or not node.level:
+        """Never lazy either, since a step may end up inside a function."""
+        if isinstance(node, ast.Import):
+            return ast.Import(node.names)
+        if not isinstance(node, ast.ImportFrom):
             return node
+        if not node.level:
+            return ast.ImportFrom(node.module, node.names, 0)
         parts = self.sources.module_name(path).split(".")
         parts += ["__init__"] if basename(path) == "__init__.py" else []
         module = ".".join([*parts[: -node.level], *filter(None, [node.module])])
@@ -63,7 +68,7 @@ class Scopes:
         for star in found.get(STAR, []) if depth < 3 else []:
             assert isinstance(star, ast.ImportFrom)
             origin = self.sources.paths_by_module.get(star.module or "")
-            if origin is None or self.binding(name, origin, depth + 1):
+            if self.binding(name, origin, depth + 1) if origin else name not in steps.PROVIDED:
                 return [ast.ImportFrom(star.module, [ast.alias(name)], 0)]
         return []
 
@@ -79,7 +84,7 @@ class Scopes:
     def preamble(self, wanted: Sequence[str], paths: Sequence[str]) -> list[str]:
         """Imports, then copies of what the test modules at `paths` define themselves."""
         found: list[str] = []
-        seen: set[str] = set(steps.PROVIDED)
+        seen: set[str] = set()
 
         def add(name: str, within: Sequence[str]) -> None:
             path = next((path for path in within if self.binding(name, path)), None)

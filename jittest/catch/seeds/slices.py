@@ -7,7 +7,7 @@ from itertools import groupby
 from jittest.catch import steps
 from jittest.catch.seeds.flatten import Line
 
-Preamble = Callable[[list[str]], list[str]]  # unbound names, to the steps that bind them
+Preamble = Callable[[list[str]], list[str]]  # free names, to the steps that bind them
 
 _MOST_SLICES = 30
 _LONGEST_WHOLE = 16  # steps
@@ -66,7 +66,7 @@ def _variable_behind(step: str) -> str | None:
 
 
 def _completed(body: list[str], preamble: Preamble) -> tuple[str, ...] | None:
-    whole = [*preamble(steps.unbound(body)), *body]
+    whole = [*preamble(steps.free(body)), *body]
     missing = set(steps.unbound(whole))
     # Such as the exception that a test caught in order to look at it.
     whole = [s for s in whole if not (steps.is_observed(s) and missing & steps.names(s).reads)]

@@ -13,6 +13,7 @@ from jittest.worker.probes import ENTER, FIXTURE
 # Their strings name code, and varying one only breaks the scaffolding.
 _SCAFFOLDING = (FIXTURE, "patch", "object", "setattr", "delattr", "importorskip", "sleep")
 _DISPLAYS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
+_LEFT_WHOLE = (*steps.FORMATTED, ast.Assert, ast.arguments)
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,7 @@ class Located:
         if isinstance(node, ast.expr) and is_read and (is_value or is_argument):
             if last_name(node) not in (ENTER, FIXTURE):
                 yield Slot(*self.span(node), node, role)
-        if not isinstance(node, ast.JoinedStr | ast.Assert | ast.arguments) and not _is_negative(
-            node
-        ):
+        if not isinstance(node, _LEFT_WHOLE) and not _is_negative(node):
             for child, child_role in _children(node, role):
                 yield from self._slots(child, child_role)
 
