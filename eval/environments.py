@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,12 +10,12 @@ from pathlib import Path
 CACHE = Path(os.environ.get("JITTEST_EVAL_CACHE", Path.home() / ".cache/jittest-eval"))
 
 
-def python_with(*requirements: str) -> Path:
+def python_with(*requirements: str, base: str = sys.executable) -> Path:
     """The interpreter of a virtual environment in which pip has installed `requirements`."""
-    home = _home("pip", requirements)
+    home = _home("pip", (os.path.realpath(shutil.which(base) or base), *requirements))
     python = home / "bin/python"
     if not (home / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", "--clear", "--without-pip", home], check=True)
+        subprocess.run([base, "-m", "venv", "--clear", "--without-pip", home], check=True)
         if requirements:
             pip = [sys.executable, "-m", "pip", "--python", str(python), "--quiet"]
             subprocess.run([*pip, "install", *requirements], check=True, cwd=home)

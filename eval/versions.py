@@ -3,13 +3,11 @@
 python -m eval.versions PYTHON [PYTHON ...]
 """
 
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from eval.environments import CACHE
 from tests.run_command.projects import CART, CART_TESTS, run
 from tests.support.command import ROOT
 from tests.support.proving import prove
@@ -20,14 +18,14 @@ _INSTALL = "import sys, eval.environments as e; print(e.python_with(sys.argv[1])
 _DESCRIBE = "import platform, pytest; print(platform.python_version(), pytest.__version__)"
 
 
-def _output(*command: object, **variables: str) -> str:
+def _output(*command: object) -> str:
     words = list(map(str, command))
-    return subprocess.check_output(words, cwd=ROOT, env=os.environ | variables, text=True).strip()
+    return subprocess.check_output(words, cwd=ROOT, text=True).strip()
 
 
 def environment(python: str, requirement: str) -> Path:
-    cache = CACHE / _output(python, "-V").replace(" ", "-")
-    return Path(_output(python, "-c", _INSTALL, requirement, JITTEST_EVAL_CACHE=str(cache)))
+    """Built by that Python's own pip, since ours may not run there."""
+    return Path(_output(python, "-c", _INSTALL, requirement))
 
 
 def main() -> int:

@@ -15,7 +15,7 @@ from statistics import median
 
 from eval.catch import corpus
 from eval.catch.corpus import Case
-from eval.catch.plain import files_at
+from eval.catch.plain import files_at, installation_of
 from eval.environments import python_with
 from jittest.change.layout import module_name
 from jittest.core.result import Json
@@ -32,13 +32,13 @@ def shows_difference(case: Case, home: Path, symbol: str, seconds: float) -> boo
     path, name = symbol.split("::")
     copy = path.removesuffix(".py") + "_on_base.py"
     root = case["import_root"].strip(".")
-    peer = python_with(PEER)
+    peer = python_with(PEER, base=case.get("interpreter", sys.executable))
     libraries = next(Path(case["python"]).parents[1].glob("lib/*/site-packages"))
     with scratch_folder() as scratch:
         base, head = (files_at(home / "repo", side) for side in ("base", "head"))
         corpus.write(scratch, head | {copy: base[path]})
         sandbox = checked_sandbox(Settings())
-        policy = Policy((peer.parents[1], libraries, Path(sys.base_prefix)), (scratch,))
+        policy = Policy((*installation_of(peer), libraries), (scratch,))
         env = sandbox.environment(scratch) | {"PYTHONPATH": f"{scratch / root}:{libraries}"}
         functions = [f"{module_name(file, root)}.{name}" for file in (copy, path)]
         command = [str(peer), "-m", "crosshair", "diffbehavior", *functions]

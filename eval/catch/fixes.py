@@ -89,7 +89,7 @@ def main() -> None:
     cli.add_argument("--fixes", type=int, default=6)
     cli.add_argument("--needs", nargs="*", default=[], help="what its tests import, beside pytest")
     args = cli.parse_args()
-    shared: Case = {"package": args.clone.name, "python": str(python_with("pytest<9", *args.needs))}
+    shared: Case = {"package": args.clone.name, "python": str(python_with("pytest", *args.needs))}
     shared |= {"pytest_args": ["--no-cov"] if "pytest-cov" in args.needs else []}
     for case, before, after, only_code in islice(confirmed_fixes(args.clone, shared), args.fixes):
         add(args.corpus, case | {"kind": "reverted-fix"}, only_code, before)

@@ -35,7 +35,7 @@ def main() -> None:
     args.results.mkdir(parents=True, exist_ok=True)
     repository, python = (
         Repository.containing(args.clone),
-        str(python_with("pytest<9", *args.needs)),
+        str(python_with("pytest", *args.needs)),
     )
     for commit in commits_touching_source(repository, args.commits):
         name = f"{args.clone.name}-{commit[:10]}"

@@ -1,6 +1,5 @@
 """Plain pytest in the sandbox, with none of jittest's workers or its oracle."""
 
-import sys
 from pathlib import Path
 
 from eval.catch.corpus import Tree, write
@@ -11,13 +10,18 @@ from jittest.execute.sandbox import Finished, Policy
 from jittest.execute.sandbox.selfcheck import checked_sandbox
 
 
+def installation_of(python: str | Path) -> tuple[Path, Path]:
+    """The virtual environment, and the Python that it was made from."""
+    return Path(python).parents[1], Path(python).resolve().parents[1]
+
+
 def plain_pytest(python: str, tree: Tree, import_root: str, arguments: list[str]) -> Finished:
     with scratch_folder() as scratch:
         root, home = scratch / "repo", scratch / "home"
         write(root, tree)
         home.mkdir()
         sandbox = checked_sandbox(Settings())
-        policy = Policy((Path(python).parents[1], Path(sys.base_prefix)), (root, home))
+        policy = Policy(installation_of(python), (root, home))
         env = sandbox.environment(home) | {"PYTHONPATH": str(root / import_root)}
         return sandbox.run([python, "-m", "pytest", "-q", *arguments], policy, root, env, 180)
 

@@ -68,7 +68,7 @@ def edited(tree: Tree, path: str, old: str, new: str) -> Tree:
 
 
 def measure(base: Tree, head: Tree, needs: list[str], *options: str, root: str = ".") -> Record:
-    python = str(python_with("pytest<9", *needs))
+    python = str(python_with("pytest", *needs))
     with tempfile.TemporaryDirectory() as folder:
         repository = Path(folder, "repo")
         corpus.commit_sides(repository, {"base": base, "head": head})
