@@ -194,4 +194,4 @@ def _is_vacuous(test: ast.expr) -> bool:
 def _is_itself(left: ast.expr, right: ast.expr) -> bool:
     """Two calls that read alike may still differ."""
     has_call = any(isinstance(node, ast.Call) for node in ast.walk(left))
-    return ast.dump(left) == ast.dump(right) and not has_call
+    return ast.compare(left, right) and not has_call

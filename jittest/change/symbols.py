@@ -56,6 +56,10 @@ class Symbol:
     def first_line(self) -> int:
         return first_line_of(self.nodes[0])
 
+    def has_the_syntax_of(self, other: Symbol) -> bool:
+        """Much quicker to tell than the normal form, and enough for a reformatted file."""
+        return ast.compare(ast.Module(self.nodes, []), ast.Module(other.nodes, []))
+
     @cached_property
     def normal_nodes(self) -> list[ast.stmt]:
         copies = pickle.loads(pickle.dumps(self.nodes))  # far quicker than deepcopy

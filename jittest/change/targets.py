@@ -145,8 +145,8 @@ def _check_depth(*symbols: Symbol | None) -> None:
 
 def _differ(base: Symbol, head: Symbol) -> bool:
     _check_depth(base, head)
-    if list(map(ast.dump, base.nodes)) == list(map(ast.dump, head.nodes)):
-        return False  # much quicker than the normal form, and enough for a reformatted file
+    if base.has_the_syntax_of(head):
+        return False
     if all(getattr(node, "module", "") in _TYPING_MODULES for node in base.nodes + head.nodes):
         return False
     return base.text != head.text

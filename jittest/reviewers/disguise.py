@@ -56,7 +56,7 @@ def same_code(suffix: str, one: bytes, other: bytes) -> bool:
 def _same_symbols(one: dict[str, Symbol], other: dict[str, Symbol]) -> bool:
     """The normal form also ignores annotations, but is slow, so it is the second resort."""
     return list(one) == list(other) and all(
-        list(map(ast.dump, a.nodes)) == list(map(ast.dump, b.nodes)) or a.text == b.text
+        a.has_the_syntax_of(b) or a.text == b.text
         for a, b in zip(one.values(), other.values(), strict=True)
     )
 

@@ -11,7 +11,7 @@ def module(*parts):
 
 
 def search(repo, python, *arguments, probes=800):
-    return run(repo, python, "--max-probes", probes, "--jobs", 2, *arguments).json
+    return run(repo, python, "--max-probes", probes, *arguments).json
 
 
 def verdicts(findings):

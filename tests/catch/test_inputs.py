@@ -70,7 +70,7 @@ def test_input_is_stretched_past_a_limit_that_the_code_names(repo, bare):
     )
     tests = "from dns import *\n\ndef test_it():\n    assert is_label('mail') and depth('(a)')\n"
     repo.change({"dns.py": old, "test_dns.py": tests}, {"dns.py": new})
-    result = search(repo, bare, probes=2500)
+    result = search(repo, bare, "--jobs", 2, probes=2500)
     assert verdicts(result["findings"]) == {"is_label": "boolean_flipped", "depth": "new_crash"}
     assert " * " in source_of(result, "is_label")
 

@@ -202,7 +202,8 @@ def test_a_file_that_no_import_can_name(repo, bare):
 
 def test_the_same_seed_and_count_give_the_same_findings_and_shards_add_up(repo, bare, tmp_path):
     break_text(repo, "title", "chunks", "Stack.peek")
-    first, second = (search(repo, bare, "--seed", 7, probes=2000)["findings"] for _ in range(2))
+    options = ("--seed", 7, "--jobs", 2)
+    first, second = (search(repo, bare, *options, probes=2000)["findings"] for _ in range(2))
     assert len(first) == 3
     assert first == second
 

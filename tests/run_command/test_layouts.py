@@ -138,4 +138,4 @@ def test_the_project_has_its_own_interpreter_and_no_pytest(repo, tmp_path, versi
         {"people.py": source, "test_people.py": test}, {"people.py": source.replace(">=", ">")}
     )
     result = run(repo, python).json
-    assert prove(repo, result, python=python, runner=["unittest"]) == ["is_adult"]
+    assert prove(repo, result, python=python) == ["is_adult"]

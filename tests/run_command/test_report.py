@@ -51,6 +51,14 @@ def test_pasted_commands_find_a_head_that_is_not_checked_out(repo):
     assert _paste(repo, report, **SYSTEM_PATH) == ["1", "0"]
 
 
+def test_pasted_commands_run_a_plain_function_without_pytest(repo, bare):
+    test = "import people\n\ndef test_age():\n    assert (age := 18) and people.is_adult(age)\n"
+    repo.change({"people.py": ADULT, "test_people.py": test}, {"people.py": OFF_BY_ONE})
+    report = run(repo, bare, "--format", "summary", "--max-probes", "1", env=SYSTEM_PATH).stdout
+    assert "def test_age():" in report
+    assert _paste(repo, report, bare, **SYSTEM_PATH) == ["1", "0"]
+
+
 def test_commands_from_ci_hold_no_path_of_that_machine(regression, bare, tmp_path):
     options = ("--repo", regression.root, "--python", bare, *QUICK)
     report = jittest("run", *options, env={"GITHUB_ACTIONS": "true"}).stdout

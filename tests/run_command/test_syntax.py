@@ -1,7 +1,5 @@
 """Syntax and behaviour that only recent Pythons have."""
 
-import sys
-
 import pytest
 
 from tests.catch.changes import module
@@ -48,7 +46,7 @@ def test_a_module_keeps_its_annotations_beside_those_of_a_changed_function(repo,
         ("from string import *\nfrom shop import *", "filter"),
     ],
 )
-def test_a_tests_imports_reach_its_probes(repo, imports, name):
+def test_a_tests_imports_reach_its_probes(repo, bare, imports, name):
     source = module(
         """
         def check(code, age):
@@ -60,6 +58,6 @@ def test_a_tests_imports_reach_its_probes(repo, imports, name):
     test = f"{imports}\n\ndef test_it():\n    assert {name}('Ada' + ' Lovelace', int(36))\n"
     base = {"shop/__init__.py": source, "tests/test_shop.py": test}
     repo.change(base, {"shop/__init__.py": source.replace(">=", ">")})
-    result = run(repo, sys.executable, "--max-probes", "400").json
+    result = run(repo, bare, "--max-probes", "400").json
     assert prove(repo, result) == ["check"]
     assert "Lovelace" in result["findings"][0]["test_source"]

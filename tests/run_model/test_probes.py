@@ -31,7 +31,7 @@ def test_the_free_search_alone_misses_it(shop, bare):
 def test_a_models_probe_finds_it_and_the_run_is_recorded(shop, bare):
     with model(CATCHING) as chat:
         result = run(shop, bare, chat, model_price="10,50").json
-    assert prove(shop, result, python=bare, runner=["unittest"]) == ["redeem"]
+    assert prove(shop, result, python=bare) == ["redeem"]
     assert (result["findings"][0]["was"], result["findings"][0]["now"]) == ("40", "50")
     assert len(probing(chat)) == 1
     assert result["cost_usd"] == 0.006  # three calls of 100 tokens in and 20 out

@@ -1,4 +1,4 @@
-"""Proves a run's findings again with plain pytest, using none of jittest's oracle or workers."""
+"""Proves a run's findings again with plain pytest or unittest, with no oracle or workers."""
 
 import shutil
 import subprocess
@@ -13,7 +13,7 @@ _PYTEST = ("pytest", "-q", "-p", "no:cacheprovider")
 _FAILED = (1, 2)  # a test failed, or its file did not import
 
 
-def prove(repo, result, roots=(".",), carried=(), python=sys.executable, runner=_PYTEST):
+def prove(repo, result, roots=(".",), carried=(), python=sys.executable):
     """Assert that each finding's test passes on base and fails on head. Gives their symbols.
 
     `roots` go on PYTHONPATH, and `carried` names the ignored files that the project needs.
@@ -27,6 +27,7 @@ def prove(repo, result, roots=(".",), carried=(), python=sys.executable, runner=
         else:
             _export(repo, result["head"], head, carried)
         for finding in result["findings"]:
+            runner = ["unittest"] if " -m unittest " in finding["reproduce"][-1] else _PYTEST
             command = [python, "-B", "-m", *runner, finding["test_path"]]
             before, after = (_run(side, finding, command, roots) for side in (base, head))
             assert before.status == 0, finding["test_source"] + before.stdout + before.stderr

@@ -1,10 +1,11 @@
 """Probes from the examples in docstrings and documentation."""
 
 import ast
-import doctest
 import re
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
+lazy import doctest  # it brings pdb and asyncio with it
 
 from jittest.catch import steps
 from jittest.catch.knowledge.values import Values
@@ -43,10 +44,9 @@ def _blocks(text: str) -> Iterator[str]:
     for block in [*_FENCED.findall(text), *_INDENTED.findall(text)]:
         if ">>>" not in block:
             yield textwrap.dedent(block)
-    try:
-        yield "".join(example.source for example in doctest.DocTestParser().get_examples(text))
-    except ValueError:  # prompts with uneven indentation
-        return
+    if ">>>" in text:
+        with suppress(ValueError):  # prompts with uneven indentation
+            yield "".join(example.source for example in doctest.DocTestParser().get_examples(text))
 
 
 def _scenarios(block: str, path: str, values: Values) -> Iterator[tuple[str, ...]]:

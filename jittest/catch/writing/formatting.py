@@ -30,7 +30,7 @@ def laid_out(source: str) -> str:
 
 def _means_the_same(text: str, source: str) -> bool:
     try:
-        return ast.dump(ast.parse(text)) == ast.dump(ast.parse(source))
+        return ast.compare(ast.parse(text), ast.parse(source))
     except SyntaxError:
         return False
 
