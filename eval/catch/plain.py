@@ -1,5 +1,6 @@
 """Plain pytest in the sandbox, with none of jittest's workers or its oracle."""
 
+import os
 from pathlib import Path
 
 from eval.catch.corpus import Tree, write
@@ -27,5 +28,11 @@ def plain_pytest(python: str, tree: Tree, import_root: str, arguments: list[str]
 
 
 def files_at(repository: Path, commit: str) -> Tree:
+    """A link to another file of the commit becomes a copy of it."""
     git = Repository(repository)
-    return git.read_many(commit, git.paths("ls-tree", "-r", "-z", "--name-only", commit))
+    entries = [entry.split("\t", 1) for entry in git.paths("ls-tree", "-r", "-z", commit)]
+    files = git.read_many(commit, [path for _, path in entries])
+    for link in (path for details, path in entries if details.startswith("120000")):
+        target = os.path.normpath(Path(link).parent / os.fsdecode(files[link]))
+        files[link] = files.get(target, files[link])
+    return files

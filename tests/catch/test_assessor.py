@@ -146,6 +146,15 @@ def test_a_new_feature_may_refuse_a_malformed_option_that_it_now_reads(repo, bar
     assert verdicts(result["dismissed"]) == {"show": "stated_by_a_test"}
 
 
+def test_a_kind_of_input_that_is_now_accepted_may_still_be_malformed(repo, bare):
+    refusal = "    if isinstance(text, str):\n        raise TypeError('give a number')\n"
+    new = "def count(text: int | str) -> int:\n    return int(text)\n"
+    test = "from counts import count\n\ndef test_text():\n    assert count('12') == 12\n"
+    old = new.replace("    return", f"{refusal}    return")
+    repo.change({"counts.py": old}, {"counts.py": new, "tests/test_counts.py": test})
+    assert search(repo, bare, probes=200)["findings"] == []
+
+
 def test_rounding_is_no_difference_even_where_it_makes_a_whole_number_a_float(repo, bare):
     old = "def grown(n: int) -> list[float]:\n    return [n * 4]\n"
     repo.change({"sums.py": old}, {"sums.py": old.replace("n * 4", "n * 0.1 * 3 / 0.075")})

@@ -91,7 +91,8 @@ class Assessor:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
-        is_refusal = difference.was.is_result and "ValueError" in (now.text, *now.ancestors)
+        has_no_error_of_its_own = difference.was.is_result or difference.was.module == "builtins"
+        is_refusal = has_no_error_of_its_own and "ValueError" in (now.text, *now.ancestors)
         if is_refusal and difference.probe.is_made_up:
             return False  # we know only that its kind is good, and this is about the value
         if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
