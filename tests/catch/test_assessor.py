@@ -155,6 +155,14 @@ def test_a_kind_of_input_that_is_now_accepted_may_still_be_malformed(repo, bare)
     assert search(repo, bare, probes=200)["findings"] == []
 
 
+def test_an_option_that_is_now_read_may_name_no_encoding(repo, bare):
+    old = "def size(text: str, encoding: str = 'ascii') -> int:\n    return len(text)\n"
+    test = "from text import size\n\ndef test_size():\n    assert size('a', 'utf-16') == 4\n"
+    new = old.replace("len(text)", "len(text.encode(encoding))")
+    repo.change({"text.py": old}, {"text.py": new, "tests/test_text.py": test})
+    assert search(repo, bare, probes=200)["findings"] == []
+
+
 def test_rounding_is_no_difference_even_where_it_makes_a_whole_number_a_float(repo, bare):
     old = "def grown(n: int) -> list[float]:\n    return [n * 4]\n"
     repo.change({"sums.py": old}, {"sums.py": old.replace("n * 4", "n * 0.1 * 3 / 0.075")})

@@ -27,6 +27,7 @@ from jittest.execute.watch import Watch
 
 _ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
 _ABOUT_SIZE = ("OverflowError", "MemoryError")  # a known kind of value can be absurdly large
+_UNKNOWN_ENCODING = "LookupError"
 _PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+\.)")
 
 
@@ -91,9 +92,9 @@ class Assessor:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
-        has_no_error_of_its_own = difference.was.is_result or difference.was.module == "builtins"
-        is_refusal = has_no_error_of_its_own and "ValueError" in (now.text, *now.ancestors)
-        if is_refusal and difference.probe.is_made_up:
+        is_accepted = difference.was.is_result or self.witnesses.meet_on_base(difference.was.text)
+        is_refusal = "ValueError" in (now.text, *now.ancestors) or now.text == _UNKNOWN_ENCODING
+        if is_accepted and is_refusal and difference.probe.is_made_up:
             return False  # we know only that its kind is good, and this is about the value
         if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
             return False
