@@ -14,6 +14,7 @@ from tests.support.proving import prove
 from tests.support.repository import Repo
 
 PYTESTS = ("pytest==7.0.*", "pytest==8.0.*", "pytest")
+_RUNS_PYTEST_7_0 = "import sys; print(sys.version_info < (3, 14))"
 _INSTALL = "import sys, eval.environments as e; print(e.python_with(sys.argv[1]))"
 _DESCRIBE = "import platform, pytest; print(platform.python_version(), pytest.__version__)"
 
@@ -34,7 +35,8 @@ def main() -> int:
         repo = Repo(Path(folder, "shop"))
         repo.change(CART_TESTS | {"cart.py": CART}, {"cart.py": CART.replace(">=", ">")})
         for base in sys.argv[1:] or [sys.executable]:
-            for python in (environment(base, requirement) for requirement in PYTESTS):
+            pytests = PYTESTS if _output(base, "-c", _RUNS_PYTEST_7_0) == "True" else PYTESTS[1:]
+            for python in (environment(base, requirement) for requirement in pytests):
                 result = run(repo, python, "--dry-run", "--max-probes", "1500").json
                 found = prove(repo, result, python=python)
                 missed += not found

@@ -133,7 +133,7 @@ def pandas() -> None:
     base = release("empyrical-reloaded", "0.5.11")
     path = "src/empyrical/stats.py"
     head = edited(base, path, "np.nanprod(returns + 1, axis=0)", "np.prod(returns + 1, axis=0)")
-    needs = ["numpy<2", "pandas<2.3", "scipy", "bottleneck", "parameterized", "pytz"]
+    needs = ["numpy", "pandas", "scipy", "bottleneck", "parameterized", "pytz"]
     show("pandas", measure(base, head, needs, root="src"))
     rounding = edited(
         base, path, "result *= starting_value", "result = result / 3 * starting_value * 3"
