@@ -15,7 +15,7 @@ from statistics import median
 
 from eval.catch import corpus
 from eval.catch.corpus import Case
-from eval.catch.plain import files_at, installation_of
+from eval.catch.plain import files_at
 from eval.environments import python_with
 from jittest.change.layout import module_name
 from jittest.core.result import Json
@@ -24,15 +24,20 @@ from jittest.core.settings import Settings
 from jittest.core.stats import Rate
 from jittest.execute.sandbox import Policy
 from jittest.execute.sandbox.selfcheck import checked_sandbox
+from tests.support.proving import installation_of
 
 PEER = "crosshair-tool"
+
+
+def peer_for(case: Case) -> Path:
+    return python_with(PEER, base=case.get("interpreter", sys.executable))
 
 
 def shows_difference(case: Case, home: Path, symbol: str, seconds: float) -> bool:
     path, name = symbol.split("::")
     copy = path.removesuffix(".py") + "_on_base.py"
     root = case["import_root"].strip(".")
-    peer = python_with(PEER, base=case.get("interpreter", sys.executable))
+    peer = peer_for(case)
     libraries = next(Path(case["python"]).parents[1].glob("lib/*/site-packages"))
     with scratch_folder() as scratch:
         base, head = (files_at(home / "repo", side) for side in ("base", "head"))
@@ -66,7 +71,8 @@ def main() -> None:
     done = {row["id"]: row for row in map(json.loads, args.results.read_text().splitlines())}
     cases = [case for case in corpus.load(args.corpus) if case["kind"] == args.kind]
     waiting = [case for case in cases if case["id"] not in done]
-    python_with(PEER)
+    for case in waiting:
+        peer_for(case)  # installed before any clock or thread starts
     with ThreadPoolExecutor(args.jobs) as pool, args.results.open("a") as results:
         for row in pool.map(lambda c: measure(c, args.corpus / c["id"], args.seconds), waiting):
             done[row["id"]] = row

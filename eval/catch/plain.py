@@ -9,11 +9,7 @@ from jittest.core.scratch import scratch_folder
 from jittest.core.settings import Settings
 from jittest.execute.sandbox import Finished, Policy
 from jittest.execute.sandbox.selfcheck import checked_sandbox
-
-
-def installation_of(python: str | Path) -> tuple[Path, Path]:
-    """The virtual environment, and the Python that it was made from."""
-    return Path(python).parents[1], Path(python).resolve().parents[1]
+from tests.support.proving import installation_of
 
 
 def plain_pytest(python: str, tree: Tree, import_root: str, arguments: list[str]) -> Finished:

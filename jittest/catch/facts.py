@@ -109,6 +109,11 @@ class Fact:
     def is_accident(self) -> bool:
         return self.form is Form.RAISED and not self.is_deliberate
 
+    @property
+    def refuses_a_value(self) -> bool:
+        """As the standard library does, which has a bare LookupError for an unknown encoding."""
+        return "ValueError" in (self.text, *self.ancestors) or self.text == "LookupError"
+
     def __str__(self) -> str:
         return shorten(self.in_full, LONGEST_SHOWN)
 

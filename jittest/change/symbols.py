@@ -95,6 +95,10 @@ def last_name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
+def is_overload(node: Function | ast.ClassDef) -> bool:
+    return "overload" in map(last_name, node.decorator_list)
+
+
 def symbols_of(module: ast.Module, path: str) -> dict[str, Symbol]:
     """By qualified name. A second function of one name, such as a setter, gets a number."""
     found: dict[str, Symbol] = {}
@@ -111,7 +115,7 @@ def symbols_of(module: ast.Module, path: str) -> dict[str, Symbol]:
 def _definitions(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, str, ast.stmt]]:
     for node in body:
         if isinstance(node, Function):
-            if "overload" not in map(last_name, node.decorator_list):
+            if not is_overload(node):
                 yield owner, node.name, node
         elif isinstance(node, ast.ClassDef):
             yield owner, node.name, _header(node)

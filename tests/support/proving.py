@@ -36,12 +36,16 @@ def prove(repo, result, roots=(".",), carried=(), python=sys.executable):
     return sorted(finding["symbol"] for finding in result["findings"])
 
 
+def installation_of(python):
+    """The virtual environment, and the Python that it was made from."""
+    return Path(python).parents[1], Path(python).resolve().parents[1]
+
+
 def confined(command, folder, python=sys.executable, **variables):
     """Written tests hold made-up inputs, so even here they run only in the sandbox."""
     sandbox = Sandbox(Settings())
-    prefixes = [path.parents[1] for path in (Path(python), Path(python).resolve())]
     with tempfile.TemporaryDirectory() as home:
-        policy = Policy(read=tuple(prefixes), write=(folder, Path(home)))
+        policy = Policy(read=installation_of(python), write=(folder, Path(home)))
         env = sandbox.environment(Path(home)) | variables
         return sandbox.run(list(map(str, command)), policy, folder, env, timeout=60)
 

@@ -27,7 +27,6 @@ from jittest.execute.watch import Watch
 
 _ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
 _ABOUT_SIZE = ("OverflowError", "MemoryError")  # a known kind of value can be absurdly large
-_UNKNOWN_ENCODING = "LookupError"
 _PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+\.)")
 
 
@@ -93,8 +92,7 @@ class Assessor:
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
         is_accepted = difference.was.is_result or self.witnesses.meet_on_base(difference.was.text)
-        is_refusal = "ValueError" in (now.text, *now.ancestors) or now.text == _UNKNOWN_ENCODING
-        if is_accepted and is_refusal and difference.probe.is_made_up:
+        if is_accepted and now.refuses_a_value and difference.probe.is_made_up:
             return False  # we know only that its kind is good, and this is about the value
         if any(said.withdraws_support for edit in cause for said in self._about(edit.target)):
             return False

@@ -10,7 +10,7 @@ from posixpath import basename
 from jittest.catch import steps
 from jittest.change.sources import Side
 from jittest.change.survey import Survey
-from jittest.change.symbols import Function, first_line_of, last_name, single_imports, subject_of
+from jittest.change.symbols import Function, first_line_of, is_overload, single_imports, subject_of
 
 STAR = "*"
 
@@ -122,7 +122,7 @@ def _top_level(body: list[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
         if isinstance(node, ast.Import | ast.ImportFrom):
             yield from single_imports(node)
         elif isinstance(node, Function | ast.ClassDef):
-            if "overload" not in map(last_name, node.decorator_list):
+            if not is_overload(node):
                 yield node.name, node
         elif isinstance(node, ast.If | ast.Try):
             yield from _top_level([*node.body, *node.orelse])
