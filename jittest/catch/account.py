@@ -12,6 +12,7 @@ class Account:
     waiting: list[str]  # test files, the most promising first
     telling: set[str]  # those not yet taken in that may state what the change intends
     files_left: list[str]  # not traced, or not to their end
+    naming: dict[Target, list[str]]  # the files that name each target
     probes: int = 0
     tests_run: int = 0
     files_traced: int = 0

@@ -232,6 +232,7 @@ class Casebook:
             not _is_plain(lead),
             probe.footing,
             level is not Level.ESCALATE,
+            probe.is_made_up,
             size,
         )
 

@@ -11,7 +11,7 @@ from jittest.catch.steps import Probe, is_import
 from jittest.change.targets import Edit
 from jittest.execute.watch import Place, Watch, places_of
 from jittest.worker.observe import HOLE
-from jittest.worker.recorder import LINE_SHIFT, is_statement
+from jittest.worker.recorder import LINE_SHIFT, is_caller, is_statement
 
 _HOLDERS_OF_A_FEATURE = 4
 _MOST_COMBINATIONS = 150
@@ -154,12 +154,12 @@ class Corpus:
                 pools.near.append(entry)
                 continue
             for feature in unseen:
-                if (place := feature >> LINE_SHIFT) in reach.changed:
+                if (place := feature >> LINE_SHIFT) in reach.inside and is_caller(feature):
+                    pools.callers.append(feature)
+                elif place in reach.changed:
                     pools.at_edit.append(feature)
                 elif place in reach.inside:
                     pools.around.append(feature)
-                elif place in reach.near:
-                    pools.callers.append(feature)
 
     def has_any(self, edit: Edit) -> bool:
         pools = self._pools[edit]
@@ -180,7 +180,7 @@ class Corpus:
         pools = self._pools[edit]
         by_entry = [(pools.suspects, 4), (pools.changed, 5), (pools.inside, 2), (pools.near, 1)]
         by_entry.append((pools.seeds, 5))
-        by_feature = [(pools.at_edit, 6), (pools.around, 3), (pools.callers, 3)]
+        by_feature = [(pools.at_edit, 6), (pools.around, 3), (pools.callers, 5)]
         weighted: list[tuple[Sequence[Hashable], int]] = [*by_entry, *by_feature]
         options = [(pool, weight) for pool, weight in weighted if pool]
         choices, weights = zip(*(options or [(self._any, 1)]), strict=True)

@@ -7,11 +7,9 @@ from posixpath import basename
 from jittest.catch.account import Account
 from jittest.catch.search import Search
 from jittest.change.risk import Risk, risk_of
-from jittest.change.sources import Side, Sources
+from jittest.change.sources import Side
 from jittest.change.targets import Target
-from jittest.change.users import used_as
 from jittest.core.result import Json
-from jittest.execute.bench import Bench
 from jittest.execute.denials import advice
 from jittest.execute.watch import Place, Watch
 
@@ -58,22 +56,21 @@ def not_searched(target: Target, why: str) -> Coverage:
     return Coverage(target, lines, lines, Stage.NOT_SEARCHED, why, risk_of(target, False))
 
 
-def coverage_of(target: Target, search: Search, bench: Bench, import_error: str) -> Coverage:
-    watch, sources = bench.watch, bench.survey.sources[Side.HEAD]
+def coverage_of(target: Target, search: Search, watch: Watch, import_error: str) -> Coverage:
     lines, places = _changed_lines(target)[1], search.explorer.corpus.places
     unreached = unreached_lines(target, watch, places)
     stage = _stage(target, search, has_run=len(unreached) < len(lines))
     why = search.casebook.unproven().get(target, "")
     if unreached and not why:
         why = import_error or _why_unreached(target, search, watch, stage)
-    risk = risk_of(target, _is_untested(target, search.account, watch, sources))
+    risk = risk_of(target, _is_untested(target, search.account, watch))
     return Coverage(target, lines, unreached, stage, why, risk)
 
 
-def _is_untested(target: Target, account: Account, watch: Watch, sources: Sources) -> bool:
+def _is_untested(target: Target, account: Account, watch: Watch) -> bool:
     """A test file that names it, and that was not traced to its end, may well run the rest."""
     is_missed = unreached_lines(target, watch, account.tested)
-    return bool(is_missed and not sources.mentioning(used_as(target.symbol), account.files_left))
+    return bool(is_missed) and set(account.naming[target]).isdisjoint(account.files_left)
 
 
 def _changed_lines(target: Target) -> tuple[Side, list[int]]:

@@ -12,6 +12,7 @@ from jittest.core.text import shorten
 from jittest.execute.watch import Place, places_of
 from jittest.worker.observe import ADDRESS, OPAQUE, PRINTED, PRINTED_TO_STDERR, PROBE_MODULE, Facts
 
+_WHERE, _SOMEWHERE = re.compile(r"at 0x[0-9a-f]+>"), "at 0x_>"  # how a default repr ends
 # Addresses, our own folders and our own module differ between any two runs, or in a written test.
 # A pickle holds private state.
 _UNSTEADY = re.compile(
@@ -87,7 +88,9 @@ class Fact:
                 frozenset(through),
                 (path, line),
             )
-        return cls(Form.OBJECT, stored[1:]) if stored[0] == OPAQUE else cls(Form.VALUE, stored)
+        if stored[0] == OPAQUE:
+            return cls(Form.OBJECT, stored[1:])
+        return cls(Form.VALUE, _WHERE.sub(_SOMEWHERE, stored))
 
     @property
     def value(self) -> Any:
@@ -130,7 +133,7 @@ class Fact:
 
 
 def differ(was: Fact, now: Fact) -> bool:
-    if was == now or not (was.is_steady and now.is_steady):
+    if was == now or not was.is_steady or not (now.is_steady or _SOMEWHERE in now.text):
         return False
     match was.form, now.form:
         case Form.VALUE, Form.VALUE:

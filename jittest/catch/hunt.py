@@ -113,7 +113,7 @@ class Hunt:
         module_of = self._survey.sources[Side.HEAD].module_name
         errors = {name: error.cause for side in Side for name, error in failures[side].items()}
         return {
-            t: coverage_of(t, search, bench, errors.get(module_of(t.symbol.path), ""))
+            t: coverage_of(t, search, bench.watch, errors.get(module_of(t.symbol.path), ""))
             for t in targets
         }
 

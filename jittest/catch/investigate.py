@@ -255,6 +255,8 @@ def edits_of(watch: Watch, difference: Difference) -> tuple[Edit, ...]:
 def _resembles(found: Difference, wanted: Difference) -> bool:
     """Else shrinking slides to a difference that the same edit was meant to make."""
     is_echoed = not wanted.gist.words or not wanted.gist.words.isdisjoint(found.gist.words)
+    if wanted.was.form is wanted.now.form is Form.RAISED:  # then the words are all that differs
+        is_echoed = found.gist.words == wanted.gist.words
     return is_echoed and found.is_familiar >= wanted.is_familiar
 
 

@@ -109,7 +109,10 @@ class Prober:
         options = {"limit": limit, "seed": seed, "hints": hints}
         seen: list[Observation] = []
         while waiting := [(probe.folder, probe.steps) for probe in probes[len(seen) :]]:
-            with lane.prepared_fork(tree, warm_ups, lambda w: _warm_up(w, warm_ups)) as worker:
+            worker = lane.prepared(tree, warm_ups, lambda w: _warm_up(w, warm_ups))
+            if patches:
+                worker.each("get_ready_to_revert", patches, stall(LONGEST_PROBE))
+            with worker.fork():
                 try:
                     if patches:
                         worker.each("revert", patches, stall(LONGEST_PROBE))

@@ -28,7 +28,9 @@ from jittest.catch.tracing import (
     files_in_order,
     may_hold_witnesses,
 )
+from jittest.change.sources import Side
 from jittest.change.targets import Edit, Target
+from jittest.change.users import used_as
 from jittest.core.progress import Progress
 from jittest.core.text import count
 from jittest.execute.bench import Bench
@@ -88,7 +90,9 @@ class Search:
         self.explorer = Explorer(bench, targets)
         files = files_in_order(bench.survey, self.explorer.symbols(targets))
         telling = {path for path in files if may_hold_witnesses(bench.survey, path)}
-        self.account = Account(files, telling, list(files))
+        head = bench.survey.sources[Side.HEAD]
+        naming = {target: head.mentioning(used_as(target.symbol), files) for target in targets}
+        self.account = Account(files, telling, list(files), naming)
         self.adviser: Adviser | None = None
         self.listeners: list[Callable[[Outcome], None]] = []
         self._prober = Prober(bench, attributes_read(bench.survey, files))

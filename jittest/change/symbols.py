@@ -56,6 +56,10 @@ class Symbol:
     def first_line(self) -> int:
         return first_line_of(self.nodes[0])
 
+    def as_written(self, lines_of_file: list[bytes]) -> bytes:
+        spans = (slice(first_line_of(node) - 1, node.end_lineno) for node in self.nodes)
+        return b"\n".join(line for span in spans for line in lines_of_file[span])
+
     def has_the_syntax_of(self, other: Symbol) -> bool:
         """Much quicker to tell than the normal form, and enough for a reformatted file."""
         return ast.compare(ast.Module(self.nodes, []), ast.Module(other.nodes, []))

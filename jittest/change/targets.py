@@ -9,7 +9,7 @@ from functools import cached_property
 
 from jittest.change.diff import FileDiff
 from jittest.change.sources import Side, Sources
-from jittest.change.symbols import LOOSE_STATEMENTS, Row, Symbol, first_line_of, symbols_of
+from jittest.change.symbols import LOOSE_STATEMENTS, Row, Symbol, symbols_of
 from jittest.core.errors import CannotCheck
 
 _MAX_DEPTH = 300
@@ -105,7 +105,7 @@ def _changed_symbols(file: FileDiff, sources: Mapping[Side, Sources]) -> Iterato
     for key in old | new:
         base, head = old.get(key), new.get(key)
         if base and head and base.path == head.path:
-            is_touched = _as_written(base, old_lines) != _as_written(head, new_lines)
+            is_touched = base.as_written(old_lines) != head.as_written(new_lines)
             if is_touched and _differ(base, head):
                 yield Target(base, head)
         elif not _is_import(base or head):
@@ -123,10 +123,6 @@ def _symbols(sources: Sources, path: str | None, side: Side) -> dict[str, Symbol
             f"{path}:{error.lineno or 1}: {error.msg}.",
             f"Mend it, run jittest with a newer Python if it needs one, or add {path} to `ignore`.",
         ) from None
-
-
-def _as_written(symbol: Symbol, lines: list[bytes]) -> list[list[bytes]]:
-    return [lines[first_line_of(node) - 1 : node.end_lineno] for node in symbol.nodes]
 
 
 def _check_depth(*symbols: Symbol | None) -> None:

@@ -1,5 +1,6 @@
 """Who uses a symbol, judged by name."""
 
+from collections.abc import Iterator
 from functools import cache
 from posixpath import commonprefix
 
@@ -19,8 +20,14 @@ def direct_users(survey: Survey, side: Side, symbol: Symbol) -> list[Symbol]:
     sources = survey.sources[side]
     paths = sources.mentioning(name, sources.layout.sources)
     paths.sort(key=lambda path: -len(commonprefix([path, symbol.path])))
-    candidates = (other for path in paths[:_MOST_FILES] for other in survey.symbols(side, path))
+    candidates = (s for path in paths[:_MOST_FILES] for s in _spelling(name, survey, side, path))
     return [other for other in candidates if name in other.mentions][:_MOST_USERS]
+
+
+def _spelling(name: str, survey: Survey, side: Side, path: str) -> Iterator[Symbol]:
+    """Text is far quicker to search than a tree."""
+    lines, word = survey.sources[side].content(path).splitlines(), name.encode()
+    return (s for s in survey.symbols(side, path) if word in s.as_written(lines))
 
 
 def used_as(symbol: Symbol) -> str:

@@ -64,19 +64,15 @@ class Lane:
         with worker.fork():
             yield worker
 
-    @contextmanager
-    def prepared_fork(
-        self, tree: Tree, purpose: object, prepare: Callable[[Worker], None]
-    ) -> Iterator[Worker]:
-        """Like `fork`, but from the state that `prepare` left, kept while `purpose` is the same."""
+    def prepared(self, tree: Tree, purpose: object, prepare: Callable[[Worker], None]) -> Worker:
+        """A process to fork from, as `prepare` left it. It is kept while `purpose` is the same."""
         worker = self._worker(tree)
         if worker.depth != 1 or self._prepared.get(worker) != purpose:
             self._return_to_start(worker)
             worker.enter_fork()
             prepare(worker)
             self._prepared[worker] = purpose
-        with worker.fork():
-            yield worker
+        return worker
 
     def _return_to_start(self, worker: Worker) -> None:
         worker.leave_forks()

@@ -14,7 +14,16 @@ from importlib.util import decode_source
 from types import CodeType
 from typing import Any
 
-from .recorder import FILE_SHIFT, HIT, LINE_SHIFT, PLACE_SHIFT, RESULT, VALUE
+from .recorder import (
+    CALLER,
+    FILE_SHIFT,
+    HIT,
+    LINE_SHIFT,
+    PLACE_OF_THE_CALLER,
+    PLACE_SHIFT,
+    RESULT,
+    VALUE,
+)
 
 _VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.Compare)
 _LEFT_ALONE = ("annotation", "returns", "pattern", "decorator_list", "type_params", "target")
@@ -76,7 +85,9 @@ class _Rewriter:
                 self._field(node, name, child, line in self._focus)
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             after_docstring = ast.get_docstring(node, clean=False) is not None
-            node.body.insert(after_docstring, self._hit(line))
+            node.body.insert(after_docstring, self._report(HIT, line))
+            if line in self._targets:
+                node.body.insert(after_docstring, self._report(CALLER, line, PLACE_OF_THE_CALLER))
         elif isinstance(node, ast.Return) and node.value and self._in_target:
             node.value = _call(RESULT, node.value.lineno, node.value)
 
@@ -86,7 +97,7 @@ class _Rewriter:
             is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
             if not is_text:
                 self._statement(statement)
-                block.append(self._hit(statement.lineno))
+                block.append(self._report(HIT, statement.lineno))
             block.append(statement)
         return block
 
@@ -109,15 +120,15 @@ class _Rewriter:
         if not (record and is_read and isinstance(node, _VALUES)) or is_callee:
             return node
         self._places[self._line] += 1
-        place = self._feature(self._line) + (min(self._places[self._line], 255) << PLACE_SHIFT)
-        return _call(VALUE, node.lineno, place, node)
+        place = min(self._places[self._line], PLACE_OF_THE_CALLER - 1)
+        return _call(VALUE, node.lineno, self._feature(self._line, place), node)
 
-    def _hit(self, line: int) -> ast.stmt:
-        call = _call(HIT, line, self._feature(line))
+    def _report(self, name: str, line: int, place: int = 0) -> ast.stmt:
+        call = _call(name, line, self._feature(line, place))
         return ast.copy_location(ast.Expr(call), call)
 
-    def _feature(self, line: int) -> int:
-        return self._file + (line << LINE_SHIFT)
+    def _feature(self, line: int, place: int) -> int:
+        return self._file + (line << LINE_SHIFT) + (place << PLACE_SHIFT)
 
 
 def _call(name: str, line: int, *arguments: int | ast.expr) -> ast.expr:

@@ -193,7 +193,7 @@ def _container_views(value: Any, key: str, is_ours: bool) -> Iterator[View]:
         for index, item in enumerate(value[:_MOST_MEMBERS]):
             yield f"{key}[{index}]", partial(_itself, item)
     elif kind is dict:
-        yield f"list({key})", partial(list, value)
+        yield f"set({key})", partial(set, value)  # order counts as little as in a plain one
         for name, item in islice(value.items(), 2 * _MOST_MEMBERS):
             if source := literal(name):
                 yield f"{key}[{source}]", partial(_itself, item)

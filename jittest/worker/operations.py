@@ -17,7 +17,7 @@ from .access import Access
 from .limits import TimeLimit
 from .observe import Observer
 from .probes import ProbeRun
-from .revert import revert
+from .revert import functions_of, module_at, revert
 from .runner import Runner, failure
 
 Framework = Callable[[str, str], Runner]  # of the checkout, and the folder to run tests from
@@ -107,9 +107,14 @@ class Operations:
         routine += self._access.hazards[since:]
         del self._access.hazards[since:]
 
+    def get_ready_to_revert(self, patch: dict[str, Any]) -> None:
+        """Finding a module's functions is slow, so it is done once for all the forks to come."""
+        with suppress(Exception):
+            functions_of(module_at(os.path.join(self._root, patch["path"])))
+
     def revert(self, patch: dict[str, Any]) -> bool:
         try:
-            return revert(patch, os.path.join(self._root, patch["path"]))
+            return revert(patch, module_at(os.path.join(self._root, patch["path"])))
         except Exception:
             return False
 

@@ -6,12 +6,14 @@ A feature is one integer: file, line, place in the line, and the shape of the va
 from __future__ import annotations
 
 import builtins
+import sys
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 LINE_SHIFT, FILE_SHIFT, PLACE_SHIFT = 16, 36, 8
-HIT, VALUE, RESULT = "_jittest_hit", "_jittest_value", "_jittest_result"
+HIT, VALUE, RESULT, CALLER = "_jittest_hit", "_jittest_value", "_jittest_result", "_jittest_caller"
+PLACE_OF_THE_CALLER = 255  # in a function's first line; values have the places below
 
 _MOST_RESULTS = 40
 _LONGEST_HINT = 120
@@ -34,8 +36,12 @@ def is_branch(feature: int) -> bool:
     return feature % (1 << PLACE_SHIFT) <= 2
 
 
+def is_caller(feature: int) -> bool:
+    return feature % (1 << LINE_SHIFT) >> PLACE_SHIFT == PLACE_OF_THE_CALLER
+
+
 def install() -> None:
-    vars(builtins).update({HIT: features.add, VALUE: _value, RESULT: _result})
+    vars(builtins).update({HIT: features.add, VALUE: _value, RESULT: _result, CALLER: _caller})
 
 
 def reset() -> None:
@@ -79,6 +85,13 @@ def _value(place: int, value: T) -> T:
     return value
 
 
+def _caller(place: int) -> None:
+    """Which function called, unless it is one of the many tests."""
+    frame = sys._getframe(1).f_back
+    if frame and not (name := frame.f_code.co_name).startswith("test"):
+        features.add(place + _shape_of_name(name))
+
+
 def _result(value: T) -> T:
     if len(_results) < _MOST_RESULTS:
         plain = type(value) in (bool, type(None)) or _is_hint(value)
@@ -104,4 +117,8 @@ def shape_of(value: Any) -> int:
         return 29 + int(value > 0) if value - value == 0 else 31
     if kind in _SIZED:
         return _SIZED[kind] + min(len(value), 3)
-    return 64 + hash(kind.__name__) % 192
+    return _shape_of_name(kind.__name__)
+
+
+def _shape_of_name(name: str) -> int:
+    return 64 + hash(name) % 192

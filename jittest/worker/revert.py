@@ -13,12 +13,9 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 
-def revert(patch: dict[str, Any], path: str) -> bool:
+def revert(patch: dict[str, Any], module: ModuleType) -> bool:
     """`patch` has the `source` of a definition as it should be, the `line`, `last_line`, `name`
     and `owner` class of the one that it replaces, and what it `needs` that the module may lack."""
-    module = next((m for m in list(sys.modules.values()) if _file(m) == path), None)
-    if module is None:
-        return False
     for name, source in patch["needs"].items():
         if name not in vars(module):
             with suppress(Exception):
@@ -26,6 +23,12 @@ def revert(patch: dict[str, Any], path: str) -> bool:
     if patch["is_function"]:
         return _replace_code(module, patch)
     return _replace_value(module, patch)
+
+
+@cache
+def module_at(path: str) -> ModuleType:
+    """Raises StopIteration if it has not been imported."""
+    return next(module for module in list(sys.modules.values()) if _file(module) == path)
 
 
 def _file(module: object) -> object:
@@ -49,7 +52,7 @@ def _replace_code(module: ModuleType, patch: dict[str, Any]) -> bool:
         _run(patch["source"], vars(module), made)
     unwrapped = (getattr(value, "__func__", value) for value in made.values())
     wanted = next(value for value in unwrapped if isinstance(value, FunctionType))
-    live = _functions_of(module).get((patch["line"], patch["name"]), [])
+    live = functions_of(module).get((patch["line"], patch["name"]), [])
     live = [function for function in live if function is not wanted]
     for function in live:
         function.__code__ = wanted.__code__
@@ -61,7 +64,7 @@ def _replace_code(module: ModuleType, patch: dict[str, Any]) -> bool:
 def _replace_closures(module: ModuleType, patch: dict[str, Any], wanted: CodeType) -> None:
     """Such as the wrappers that a decorator has made already."""
     inner = list(_nested(wanted))
-    for (line, name), functions in _functions_of(module).items():
+    for (line, name), functions in functions_of(module).items():
         namesakes = [code for code in inner if code.co_name == name]
         if patch["line"] < line <= patch["last_line"] and len(namesakes) == 1:
             for function in functions:
@@ -77,7 +80,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 @cache
-def _functions_of(module: ModuleType) -> dict[tuple[int, str], list[FunctionType]]:
+def functions_of(module: ModuleType) -> dict[tuple[int, str], list[FunctionType]]:
     """By first line and name, as they were before the first patch."""
     gc.unfreeze()
     found = defaultdict(list)

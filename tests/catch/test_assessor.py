@@ -245,3 +245,25 @@ def test_more_work_that_follows_from_an_intended_result_is_no_hang(repo, bare):
     stated = f"{test}\ndef test_late():\n    assert count_days(10**12 - 2) == 2\n"
     repo.change({"days.py": old, "test_days.py": test}, {"days.py": new, "test_days.py": stated})
     assert search(repo, bare, probes=60)["findings"] == []
+
+
+def test_an_abstract_class_and_the_order_of_keys_are_no_findings(repo, bare):
+    old = module(
+        """
+        import abc
+
+        class Shape:
+            def area(self):
+                raise NotImplementedError
+
+        def describe():
+            return {"name": "shape", "kind": Shape}
+        """
+    )
+    new = old.replace("    def area", "    @abc.abstractmethod\n    def area")
+    new = new.replace("Shape:", "Shape(abc.ABC):")
+    new = new.replace('"name": "shape", "kind": Shape', '"kind": Shape, "name": "shape"')
+    repo.change({"shapes.py": old}, {"shapes.py": new})
+    result = search(repo, bare, probes=100)
+    assert result["findings"] == []
+    assert [held["verdict"] for held in result["dismissed"]] == ["announced"]

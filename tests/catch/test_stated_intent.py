@@ -96,3 +96,24 @@ def test_an_error_that_a_test_asks_to_go(repo, bare):
     old_test = "def test_minute():\n    assert minute(5) == 5"
     asked = "def test_wraps():\n    assert minute(6000) == 0"
     assert held_back(repo, bare, old, new, old_test, asked) == {"minute": "stated_by_a_test"}
+
+
+def test_an_intended_marker_is_not_meant_to_show_in_text(repo, bare):
+    old = module(
+        """
+        def setting(given: str):
+            return given if given else None
+
+        def describe(given: str) -> str:
+            return f"set to {setting(given) or 'nothing'}"
+        """
+    )
+    new = "UNSET = object()\n\n" + old.replace("None", "UNSET")
+    test = "from options import *\n\ndef test_it():\n    assert setting('') is {}\n"
+    test += "    assert describe('on') == 'set to on'\n"
+    repo.change(
+        {"options.py": old, "test_options.py": test.format("None")},
+        {"options.py": new, "test_options.py": test.format("UNSET")},
+    )
+    (finding,) = search(repo, bare, probes=400)["findings"]
+    assert (finding["verdict"], finding["was"]) == ("internals_shown", "'set to nothing'")

@@ -9,7 +9,7 @@ from jittest.catch import steps
 from jittest.catch.assessor.messages import Claim, Messages, Statement
 from jittest.catch.assessor.old_crashes import OldCrashes
 from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
-from jittest.catch.assessor.symptoms import first_look, is_empty, manner, symptom
+from jittest.catch.assessor.symptoms import first_look, internal_shown, is_empty, manner, symptom
 from jittest.catch.assessor.witnesses import Witnesses
 from jittest.catch.assessor.wording import is_wording
 from jittest.catch.compare import Difference
@@ -27,6 +27,7 @@ from jittest.execute.watch import Watch
 
 _ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
 _ABOUT_SIZE = ("OverflowError", "MemoryError")  # a known kind of value can be absurdly large
+_IS_ABSTRACT = re.compile(r"Can't instantiate abstract class (\w+)")
 _PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+\.)")
 
 
@@ -48,12 +49,13 @@ class Assessor:
             return Assessment(rule)
         if rule is Rule.NAME_REMOVED and all(map(self._removes_a_helper, cause)):
             return Assessment(Rule.PRIVATE_ENTRY)
-        if not self._is_beyond_excuse(difference, cause):
+        if self._is_made_abstract(difference):
+            return Assessment(Rule.ANNOUNCED, "the methods that it makes abstract")
+        if not (self._is_beyond_excuse(difference, cause) or self._is_leak(difference, cause)):
             if excuse := self._excuse(difference, cause):
                 return excuse
         if rule in (Rule.VALUE_CHANGED, Rule.ERROR_CHANGED):
-            is_repr = all(edit.target.symbol.name == "__repr__" for edit in cause)
-            if is_wording(difference, cause) or (is_repr and _is_gain(difference)):
+            if is_wording(difference, cause) or (_are_reprs(cause) and _is_gain(difference)):
                 return Assessment(Rule.WORDING)
         if RULINGS[rule].level is Level.FLAG and self.messages.promise_no_change:
             return Assessment(Rule.REFACTOR_CHANGED_BEHAVIOUR)
@@ -83,6 +85,13 @@ class Assessor:
         old = edit.target.base
         return bool(old and not edit.target.head and is_kept_to_itself(self._survey, old))
 
+    def _is_made_abstract(self, difference: Difference) -> bool:
+        """The very class that can no longer be made. A subclass of it may have been forgotten."""
+        if not (found := _IS_ABSTRACT.match(difference.now.message)):
+            return False
+        heads = (target.head for target in self._survey.targets if target.head)
+        return any(head.owner == found[1] and "abstractmethod" in head.text for head in heads)
+
     def _is_beyond_excuse(self, difference: Difference, cause: Sequence[Edit]) -> bool:
         """Nobody intends the edited code to crash on input that is known to be good, unless a test
         expects it. A crash or a long loop further on may only follow from an intended result, and
@@ -104,6 +113,12 @@ class Assessor:
             for s in symbols
         )
         return is_its_own and not self.witnesses.expect(now.text)
+
+    def _is_leak(self, difference: Difference, cause: Sequence[Edit]) -> bool:
+        """Nor does anybody intend an internal object to show in text, but for a repr."""
+        if difference.probe.footing is not Footing.KNOWN or _are_reprs(cause):
+            return False
+        return bool(shown := internal_shown(difference)) and not self.witnesses.expect(shown)
 
     def _excuse(self, difference: Difference, cause: Sequence[Edit]) -> Assessment | None:
         is_doubtful = difference.probe.footing is not Footing.KNOWN or not difference.now.is_result
@@ -144,6 +159,10 @@ class Assessor:
         }
         found = next((statement for statement in statements if excusing[statement.claim]), None)
         return Assessment(Rule.ANNOUNCED, found.quoted) if found else None
+
+
+def _are_reprs(cause: Sequence[Edit]) -> bool:
+    return all(edit.target.symbol.name == "__repr__" for edit in cause)
 
 
 def _is_gain(difference: Difference) -> bool:

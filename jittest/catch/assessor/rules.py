@@ -15,6 +15,7 @@ class Rule(StrEnum):
     NAME_REMOVED = "name_removed"
     BOOLEAN_FLIPPED = "boolean_flipped"
     VALUE_GONE = "value_gone"
+    INTERNALS_SHOWN = "internals_shown"
     REFACTOR_CHANGED_BEHAVIOUR = "refactor_changed_behaviour"
     NEW_REJECTION = "new_rejection"
     ERROR_CHANGED = "error_changed"
@@ -49,6 +50,7 @@ RULINGS = {
     Rule.NAME_REMOVED: Ruling(Level.ESCALATE, _SHOWN, "a public name is gone without notice"),
     Rule.BOOLEAN_FLIPPED: Ruling(Level.ESCALATE, _SHOWN, "a boolean flipped"),
     Rule.VALUE_GONE: Ruling(Level.ESCALATE, _SHOWN, "a value became empty or None"),
+    Rule.INTERNALS_SHOWN: Ruling(Level.ESCALATE, _SHOWN, "text now shows an internal object"),
     Rule.REFACTOR_CHANGED_BEHAVIOUR: Ruling(Level.ESCALATE, _SHOWN, "the title promises no change"),
     Rule.NEW_REJECTION: Ruling(Level.FLAG, _SHOWN, "input that worked is now rejected"),
     Rule.ERROR_CHANGED: Ruling(Level.FLAG, _SHOWN, "it fails with another error"),

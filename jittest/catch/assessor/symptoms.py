@@ -24,6 +24,8 @@ _SHOWS_INSIDES = re.compile(
 )
 _SPACE = re.compile(r"\s|\\[nrt]")  # in source text
 _TOKEN = re.compile(r"\\.|[\w.]+|\S")
+# What str() makes of an object with no text of its own, and of a marker for "no value".
+_INTERNAL = re.compile(r"(?<= )at 0x|\b(Sentinel|_[A-Z][a-z]\w+)\.\w+")
 _MISSING = re.compile(r"cannot import name|No module named|has no attribute|unexpected keyword")
 
 
@@ -46,7 +48,17 @@ def symptom(difference: Difference) -> Rule:
         return Rule.NEW_CRASH if now.is_accident else Rule.NEW_REJECTION
     if {was.text, now.text} == {"True", "False"}:
         return Rule.BOOLEAN_FLIPPED
+    if internal_shown(difference):
+        return Rule.INTERNALS_SHOWN
     return Rule.VALUE_GONE if is_empty(now.text) and not is_empty(was.text) else Rule.VALUE_CHANGED
+
+
+def internal_shown(difference: Difference) -> str:
+    """The part of head's text that is no text for people, if base's had none."""
+    was, now = difference.was, difference.now
+    found = _INTERNAL.search(now.text) if was.is_text and now.is_text else None
+    is_new = found and not _INTERNAL.search(f"{was.text} {difference.probe.text}")
+    return found[0] if found and is_new else ""
 
 
 def first_look(difference: Difference) -> Rule:

@@ -18,7 +18,7 @@ from jittest.execute.bench import HEAD
 from jittest.execute.lanes import Lane
 from jittest.execute.runs import run_patched
 from jittest.execute.watch import Watch, places_of
-from jittest.worker.recorder import LINE_SHIFT, is_branch
+from jittest.worker.recorder import LINE_SHIFT, is_branch, is_caller
 
 _MOST_WITNESSES_TRIED = 25
 
@@ -72,7 +72,8 @@ class Witnesses:
     def _new(self, features: Iterable[int]) -> set[int]:
         """Those in changed lines that no old test has."""
         changed = self._watch.changed_places
-        return {feature for feature in features if feature >> LINE_SHIFT in changed} - self._routine
+        values = {f for f in features if f >> LINE_SHIFT in changed and not is_caller(f)}
+        return values - self._routine
 
     def _takes_new_branch(self, features: Iterable[int]) -> bool:
         return any(map(is_branch, self._new(features)))
@@ -125,10 +126,10 @@ class Witnesses:
         errors = (test.on_other_side.error for test in self.tests if test.on_other_side)
         return any(error.startswith(f"{exception}:") for error in errors)
 
-    def expect(self, exception: str) -> bool:
-        """Whether lines that the change adds to its tests name this exception."""
+    def expect(self, words: str) -> bool:
+        """Whether lines that the change adds to its tests have these, such as an exception."""
         added = (line.text for file in self._survey.test_files for line in file.added)
-        return any(re.search(rf"\b{exception}\b", text) for text in added)
+        return any(re.search(rf"\b{re.escape(words)}\b", text) for text in added)
 
 
 @cache

@@ -54,9 +54,9 @@ class Api:
         self.lineage = cache(self._lineage)
         self.import_of = cache(self._import_of)
         self.factories = cache(self._factories)
+        self._paths_by_name = self._index()  # now, while the workers start and we would only wait
 
-    @cached_property
-    def _paths_by_name(self) -> dict[str, list[str]]:
+    def _index(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         self._sources.load(self._sources.layout.sources)
         for path in self._sources.layout.sources:

@@ -1,11 +1,13 @@
 """Cuts a long scenario into small probes, each with just what one observation needs."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from jittest.catch import steps
 from jittest.catch.seeds.flatten import Line
+from jittest.change.symbols import last_name
 
 Preamble = Callable[[list[str]], list[str]]  # free names, to the steps that bind them
 
@@ -13,6 +15,8 @@ _MOST_SLICES = 30
 _LONGEST_WHOLE = 16  # steps
 _LONGEST_TEXT = 10_000
 _MOST_FINAL_LOOKS = 3
+_MAKES_TEXT = re.compile(r"dump|encode|serial|format|render|sign|quote|^(to_?)?(str|json|bytes)")
+_TEXT = "as_text"
 
 
 def scenarios(lines: Sequence[Line], preamble: Preamble) -> Iterator[tuple[str, ...]]:
@@ -65,6 +69,20 @@ def _variable_behind(step: str) -> str | None:
     return None
 
 
+def _with_text_named(whole: list[str]) -> list[str]:
+    """The text within `loads(dumps(x))` can be varied only once a variable shows what it is."""
+    if not whole or not steps.is_observed(last := whole[-1]) or _TEXT in "".join(whole):
+        return whole
+    for node in ast.walk(step := steps.fresh_tree(last)):
+        match node:
+            case ast.Call(_, [ast.Call() as inner, *_]) if last_name(node) not in steps.PROVIDED:
+                can_go_first = steps.names_in(inner).reads <= steps.names(last).reads
+                if can_go_first and _MAKES_TEXT.search(last_name(inner)):
+                    node.args[0] = ast.Name(_TEXT)
+                    return [*whole[:-1], f"{_TEXT} = {ast.unparse(inner)}", ast.unparse(step)]
+    return whole
+
+
 def _completed(body: list[str], preamble: Preamble) -> tuple[str, ...] | None:
     whole = [*preamble(steps.free(body)), *body]
     missing = set(steps.unbound(whole))
@@ -76,7 +94,7 @@ def _completed(body: list[str], preamble: Preamble) -> tuple[str, ...] | None:
             steps.is_literal(node.value) or isinstance(node.value, ast.Name)
         ):
             whole = steps.inlined(whole, index) or whole
-    whole = steps.without_unused(whole)
+    whole = _with_text_named(steps.without_unused(whole))
     made = [n for s in whole if (n := steps.assigned_name(s)) and not steps.marker(s)]
     whole += [name for name in dict.fromkeys(made[-_MOST_FINAL_LOOKS:]) if name not in whole[-3:]]
     is_usable = any(map(steps.is_observed, whole)) and sum(map(len, whole)) < _LONGEST_TEXT

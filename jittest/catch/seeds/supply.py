@@ -23,7 +23,7 @@ from jittest.change.targets import Target
 from jittest.change.users import is_kept_to_itself
 from jittest.execute.bench import Bench
 from jittest.execute.watch import Place
-from jittest.worker.recorder import is_branch
+from jittest.worker.recorder import is_branch, is_caller
 
 _MOST_TEXT_TO_MINE = 1_500_000
 
@@ -64,9 +64,9 @@ class Supply:
         assert test.case
         watch = self._bench.watch
         distance = (not watch.edits_run(test.places)) + (not watch.ran_changed_code(test.places))
-        branches = set(filter(is_branch, test.run.features))
-        is_new = not self._features.issuperset(branches)
-        self._features |= branches
+        ways = {f for f in test.run.features if is_branch(f) or is_caller(f)}
+        is_new = not self._features.issuperset(ways)
+        self._features |= ways
         self._cases_of_function[tuple(test.case.place)] += 1
         repeats = 0 if is_new else 1 + self._cases_of_function[tuple(test.case.place)] // 4
         return not is_broken, 2 * distance + min(repeats, 5), next(self._order)

@@ -173,10 +173,16 @@ def _expressions_cut(step: str) -> Iterator[str]:
 
 
 def _said_plainly(node: ast.expr) -> str | None:
-    """What is left of a test's loop or template once it has only one case."""
+    """What is left of a loop, a template or a stretched value once less of it is needed."""
     match node:
         case ast.Subscript(ast.Tuple([only]) | ast.List([only]), ast.Constant(0)):
             return ast.unparse(only)
+        case ast.Subscript(ast.Dict([ast.expr() as key], [only]), read) if ast.compare(key, read):
+            return ast.unparse(only)
+        case ast.BinOp(ast.Constant(str(start)), ast.Add(), ast.Constant(str(end))):
+            return repr(start + end)
+        case ast.BinOp(repeated, ast.Mult(), ast.Constant(int(times))) if times > 1:
+            return ast.unparse(repeated) + f" * {times // 10}" * (times >= 20)
         case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name))]):
             return f"{ast.unparse(owner)}.{name}"
         case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), [], []):
