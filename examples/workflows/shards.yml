@@ -18,10 +18,10 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.15"
       - run: pip install -e . pytest # as for your own tests
@@ -29,7 +29,7 @@ jobs:
         id: jittest
         with:
           args: --shard ${{ matrix.shard }}/4
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: steps.jittest.outputs.result
         with:
           name: jittest-shard-${{ matrix.shard }}
@@ -43,11 +43,11 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: jittest-shard-*
           path: shards
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.15"
       - uses: OWNER/jittest@REF
