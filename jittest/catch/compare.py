@@ -117,11 +117,15 @@ def differences(
 ) -> list[Difference]:
     """That a comparison came out otherwise says less than its operands do."""
     found = list(_differences(probe, base, head, reads))
-    return [d for d in found if not _is_comparison(probe.steps[d.step])] or found
+    return [d for d in found if not operands_of(probe.steps[d.step])] or found
 
 
-def _is_comparison(step: str) -> bool:
-    return steps.is_valid(step) and isinstance(getattr(steps.tree(step), "value", 0), ast.Compare)
+def operands_of(step: str) -> list[str]:
+    """If it is a comparison."""
+    match steps.tree(step) if steps.is_valid(step) else None:
+        case ast.Expr(ast.Compare(left, _, others)) | ast.Assign(_, ast.Compare(left, _, others)):
+            return [ast.unparse(operand) for operand in [left, *others]]
+    return []
 
 
 def _differences(

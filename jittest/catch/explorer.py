@@ -159,7 +159,8 @@ class Explorer:
             self._fruitless[edit] = 0
         if edit and outcome.differences and self._random.random() < 0.3:
             if first_look(difference := outcome.differences[0]) is Rule.PRIVATE_ENTRY:
-                self.vocabulary(edit).learn(outcome.probe.steps[difference.step])
+                step = outcome.probe.steps[difference.step]
+                self.vocabulary(edit).learn(step, self.values.usage.imports)
 
     def _vocabulary(self, edit: Edit) -> Vocabulary:
         related = self._bench.watch.related[edit.target]

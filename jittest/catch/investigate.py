@@ -13,7 +13,7 @@ from jittest.catch.assessor.decide import Assessor
 from jittest.catch.assessor.rules import Assessment, Rule
 from jittest.catch.assessor.symptoms import first_look, symptom
 from jittest.catch.causes import Effect, among_the_usual, find_causes
-from jittest.catch.compare import Difference
+from jittest.catch.compare import Difference, operands_of
 from jittest.catch.facts import LONGEST_SHOWN, Form, differ
 from jittest.catch.outside import risky_path
 from jittest.catch.probing import LONGEST_PROBE, Outcome, Prober
@@ -89,6 +89,7 @@ class Investigator:
         return explained
 
     def prove(self, lead: Lead) -> Proof:
+        lead = self._through_an_operand(lead)
         small = shrink(
             lead.difference, lambda probes: self._alike(lead, probes), self._shrink_until
         )
@@ -101,6 +102,17 @@ class Investigator:
         if not (again := self.explain([lead])):
             raise Unproven("the difference does not happen on its own")
         return self._write_and_judge(again[0])
+
+    def _through_an_operand(self, lead: Lead) -> Lead:
+        """That a comparison came out otherwise says less than its operands do."""
+        probe, step = lead.difference.probe, lead.difference.step
+        if not (operands := operands_of(probe.steps[step])):
+            return lead
+        opened = probe.with_steps([*probe.steps[:step], *operands])
+        outcomes = self._prober.compare(self._lane, [opened], _limit([lead.difference]))
+        found = [d for outcome in outcomes for d in outcome.differences if d.step >= step]
+        explained = self.explain([replace(lead, difference=difference) for difference in found])
+        return next((each for each in explained if each.edits == lead.edits), lead)
 
     def _write_and_judge(self, lead: Lead) -> Proof:
         difference, shown = lead.difference, lead.difference.narrowed()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import translate
 from functools import cache, cached_property
-from posixpath import basename
+from posixpath import basename, dirname
 
 IGNORED = (
     *("doc/*", "docs/*", "example/*", "examples/*", "bench/*", "benchmark/*", "benchmarks/*"),
@@ -13,6 +13,7 @@ IGNORED = (
 )
 _TEST_MODULE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_tests?|tests)\.py|test\.py")
 _OTHER_CODE = re.compile(r".*\.(c|cc|cpp|h|hpp|pyx|pxd|rs|go|f90|java|rb|php|[jt]sx?)")
+_APP_FILES = ("apps.py", "models.py", "views.py")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py")
 
 
@@ -51,9 +52,17 @@ class Layout:
 
     def is_test(self, path: str) -> bool:
         """A test module, or a fixture, helper or data file of the tests."""
-        if is_test_module(path) or basename(path) == "conftest.py":
+        if self._is_named_as_a_test(path) or basename(path) == "conftest.py":
             return True
         return "/tests/" in f"/{path}" or not self._test_folders.isdisjoint(folders_above(path))
+
+    def _is_named_as_a_test(self, path: str) -> bool:
+        """tests.py holds a Django app's tests. In a library with a folder for those, it is code."""
+        folder = dirname(path)
+        if basename(path) != "tests.py" or not self.is_package(folder):
+            return is_test_module(path)
+        is_app = any(f"{folder}/{name}" in self.paths for name in _APP_FILES)
+        return is_app or not any(other.startswith("tests/test") for other in self.paths)
 
     @cached_property
     def _test_folders(self) -> set[str]:
@@ -74,7 +83,7 @@ class Layout:
         return [
             path
             for path in self.paths
-            if is_test_module(path)
+            if self._is_named_as_a_test(path)
             or (
                 path.endswith(".py")
                 and self.is_test(path)

@@ -96,3 +96,52 @@ def test_the_text_in_the_middle_of_a_round_trip_is_varied(repo, bare, trip):
     new = old.replace("set(rows)", "rows")
     repo.change({"sheet.py": old, "test_sheet.py": test}, {"sheet.py": new})
     assert "begin 617" in source_of(search(repo, bare, probes=600), "load")
+
+
+def test_several_arguments_an_unhashable_one_and_another_signature(repo, bare):
+    old = module(
+        """
+        def joined(*parts: str) -> str:
+            return "/".join(parts)
+
+        def key_of(value):
+            try:
+                return hash(value) and value
+            except TypeError:
+                return str(value)
+
+        def names(function):
+            code = function.__code__
+            return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        """
+    )
+    new = old.replace('"/"', '""').replace("TypeError", "KeyError")
+    new = new.replace("hash(value) and value", "value if hash(value) else 0")
+    test = module(
+        """
+        from keys import key_of, names
+
+        def test_it():
+            def add(first, second): ...
+            assert names(add) and key_of(3)
+        """
+    )
+    new = new.replace(" + code.co_kwonlyargcount", "")
+    repo.change({"keys.py": old, "test_keys.py": test}, {"keys.py": new})
+    assert verdicts(search(repo, bare)["findings"]).keys() == {"joined", "key_of", "names"}
+
+
+def test_the_arguments_of_a_private_call_that_differs_are_passed_together(repo, bare):
+    old = module(
+        """
+        def _fits(size: int, unit: str) -> bool:
+            return size < 0 or (size == 4096 and unit == "pages")
+
+        def describe(amount, name):
+            return "odd" if _fits(amount, name) else "plain"
+        """
+    )
+    test = "from disk import describe\n\ndef test_it():\n    assert describe(1, 'bytes')\n"
+    new = old.replace(' or (size == 4096 and unit == "pages")', "")
+    repo.change({"disk.py": old, "test_disk.py": test}, {"disk.py": new})
+    assert 'describe(4096, "pages")' in source_of(search(repo, bare), "_fits")

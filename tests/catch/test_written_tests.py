@@ -146,3 +146,11 @@ def test_a_test_of_an_import_is_named_so(repo, bare):
     repo.change({"lists.py": kept + gone}, {"lists.py": kept})
     source = source_of(search(repo, bare, probes=50), "largest")
     assert "def test_largest_can_be_imported(" in source
+
+
+def test_an_operand_stands_in_for_the_comparison_that_came_out_otherwise(repo, bare):
+    old = "def shout(word):\n    return word.upper() if word != 'yo' else 'YO'\n"
+    test = "from voice import shout\n\ndef test_it():\n    assert shout('a') == shout('A')\n"
+    repo.change({"voice.py": old, "test_voice.py": test}, {"voice.py": old.replace("YO", "Yo")})
+    (finding,) = search(repo, bare)["findings"]
+    assert 'assert shout("yo") == "YO"' in finding["test_source"]

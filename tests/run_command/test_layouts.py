@@ -139,3 +139,10 @@ def test_the_project_has_its_own_interpreter_and_no_pytest(repo, tmp_path, versi
     )
     result = run(repo, python).json
     assert prove(repo, result, python=python) == ["is_adult"]
+
+
+def test_a_librarys_module_may_be_named_tests(repo, bare):
+    files = {"shop/__init__.py": "", "tests/test_shop.py": "def test_it():\n    pass\n"}
+    repo.change(files | {"shop/tests.py": ADULT}, {"shop/tests.py": OFF_BY_ONE})
+    (finding,) = run(repo, bare).json["findings"]
+    assert (finding["path"], finding["test_path"][:6]) == ("shop/tests.py", "tests/")

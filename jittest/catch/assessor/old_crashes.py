@@ -28,4 +28,4 @@ class OldCrashes:
         """By the text of its line, since the change moves their numbers."""
         path, line = error.site
         written = self._lines(side, path)[line - 1 : line] if path else []
-        return error.text, error.message, path, "".join(written).strip()
+        return error.text, path, "".join(written).strip()

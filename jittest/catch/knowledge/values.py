@@ -93,6 +93,7 @@ COLLECTIONS = {
 }
 _MAPPINGS = ("dict", "mapping", "mutablemapping", "ordereddict", "defaultdict")
 _ANYTHING = ("int", "int", "str", "str", "float", "list", "bool", "None")
+_HOW_MANY = (0, 1, 1, 1, 2, 2, 3)  # for *args
 _DEEPEST = 4
 _NAME_OR_STRING = re.compile(
     r"""b?'(?:\\.|[^'\\])*'|b?"(?:\\.|[^"\\])*"|(?<![.\w])([^\W\d]\w*)\b(?!=[^=])"""
@@ -137,7 +138,8 @@ class Values:
         given = []
         for position, parameter in enumerate(signature.parameters):
             wanted = self.random.random() < 0.06 * words.relevance(parameter.name) and not depth
-            if parameter.is_required or (wanted and not is_private(parameter.name)):
+            times = parameter.is_required or (wanted and not is_private(parameter.name))
+            for _ in range(self.random.choice(_HOW_MANY) if parameter.name[0] == "*" else times):
                 place = position if parameter.is_positional else parameter.name
                 seen = self.seen_at((callee, place), (callee, parameter.name))
                 use_seen = seen and self.random.random() < 0.6

@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
 
@@ -18,6 +18,7 @@ from jittest.change.targets import Edit
 _QUOTED = re.compile(r"`+([^`\n]{1,40})`+|\"([^\"\n]{1,40})\"|'([^'\n]{1,40})'")
 _NOTABLE = re.compile(r"\b[A-Z]{2,}\b|\S*\w[^\w\s,]\w\S*")
 _STORES = re.compile(r"^\s*((self|cls)\.\w+ \S?= |global |nonlocal )", re.MULTILINE)
+_INTROSPECTS = re.compile(r"__code__|\bsignature\(|argspec|\.kind\b")
 _TIER_WEIGHTS = (5, 3, 2)
 _MOST_SUSPECTS = 40
 _RECURSION_LIMIT = 1000
@@ -58,7 +59,7 @@ class Vocabulary:
     def __init__(self, edit: Edit, related: list[Symbol], survey: Survey, api: Api) -> None:
         self._tiers = at_edit, in_target, around = _Tier(), _Tier(), _Tier()
         self.edit, self.target = edit, edit.target
-        self.suspects: list[str] = []
+        self.suspects: list[list[str]] = []  # the arguments of calls
         self.related = related
         for side in Side:
             if symbol := edit.target.on(side):
@@ -82,6 +83,7 @@ class Vocabulary:
         is_constructor = edit.target.symbol.name == "__init__"
         self.keeps_state = bool(_STORES.search(self.edit_text)) and not is_constructor
         self.text = "\n".join(s.text for s in (edit.target.base, edit.target.head) if s)
+        self.reads_signatures = bool(_INTROSPECTS.search(self.text))
         if _is_about_recursion(self.edit_text, edit.target.symbol.name):
             at_edit.add(_RECURSION_LIMIT)
 
@@ -116,14 +118,17 @@ class Vocabulary:
                 is_near = not lines.isdisjoint(symbol.mentions[other.name])
                 (at_edit if is_near else in_target).read(_walk(other.nodes))
 
-    def learn(self, step: str) -> None:
+    def learn(self, step: str, imported: Container[str]) -> None:
         """This private call set the versions apart. Its arguments may do so from outside too."""
         call = getattr(steps.tree(step), "value", None)
         if isinstance(call, ast.Call) and len(self.suspects) < _MOST_SUSPECTS:
-            for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
-                if steps.names_in(argument).reads <= steps.PROVIDED:
-                    self.suspects.append(ast.unparse(argument))
-                    self._tiers[0].read(ast.walk(argument))
+            portable = [
+                argument
+                for argument in [*call.args, *(keyword.value for keyword in call.keywords)]
+                if all(n in imported for n in steps.names_in(argument).reads - steps.PROVIDED)
+            ]
+            self.suspects += [list(map(ast.unparse, portable))] if portable else []
+            self._tiers[0].read(_walk(portable))
 
     def word(self, random: Random) -> str | None:
         tier = self._tier(random, [bool(tier.strings or tier.patterns) for tier in self._tiers])

@@ -63,7 +63,9 @@ def use_of(
         return (form or f"{{0}}.{method.name}({{1}})").format(subject, peer)
     if form:
         return form.format(subject, values.for_parameter(first, words))
-    if "setter" in decorators and values.random.random() < 0.8:
+    if "deleter" in decorators and values.random.random() < 0.4:
+        return f"del {subject}.{method.name}"
+    if decorators & {"setter", "deleter"} and values.random.random() < 0.8:
         value = values.seen_at(method.name) if values.random.random() < 0.5 else None
         return f"{subject}.{method.name} = {value or values.for_parameter(first, words)}"
     if decorators & {*_PROPERTIES, "setter", "deleter"}:

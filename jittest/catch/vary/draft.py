@@ -19,13 +19,19 @@ class Draft:
         self._cuts: dict[int, list[tuple[int, int, str]]] = defaultdict(list)
 
     def put(self, index: int, slot: Slot, new: Replacement | None) -> bool:
-        """Unless it overlaps an earlier change."""
-        cuts = self._cuts[index]
-        if not new or any(start < slot.end and slot.start < end for start, end, _ in cuts):
+        if not (new and self.splice(index, slot.start, slot.end, new.text)):
             return False
-        cuts.append((slot.start, slot.end, new.text))
         self.note(new)
         return True
+
+    def splice(self, index: int, start: int, end: int, text: str) -> bool:
+        """Unless it overlaps an earlier change."""
+        cuts = self._cuts[index]
+        is_free = all(
+            end <= other_start or other_end <= start for other_start, other_end, _ in cuts
+        )
+        cuts += [(start, end, text)] * is_free
+        return is_free
 
     def note(self, new: Replacement) -> None:
         self.footing = Footing.ODD if new.is_odd else self.footing

@@ -22,7 +22,7 @@ class Replacement(NamedTuple):
 # Values of another kind, each with what the changed code would say if it expected that kind.
 _OTHER_KINDS = {
     "None": r"(?<!return )\bNone\b",
-    "[{}]": r"isinstance\(.*\b(list|Sequence|Iterable)\b",
+    "[{}]": r"isinstance\(.*\b(list|Sequence|Iterable|Hashable)\b|\bhash\(",
     "({},)": r"isinstance\(.*\b(tuple|Sequence)\b",
     "[]": r"isinstance\(.*\blist\b",
     "{{}}": r"isinstance\(.*\b(dict|Mapping)\b",
@@ -54,8 +54,8 @@ class Expressions:
         if isinstance(node, ast.Call) and (chance < 0.75 or not has_role):
             return self._call(step, node)
         if has_role and self._words.suspects and chance < 0.15:
-            text = self._random.choice(self._words.suspects)
-            return Replacement(text, is_odd=_kind(steps.tree(text)) != _kind(node))
+            text = self._random.choice(self._random.choice(self._words.suspects))
+            return Replacement(text, is_odd=not is_alike(text, node))
         if 0.2 < chance < 0.26 and (stretched := self._stretched(step, slot)):
             return Replacement(f"({stretched})")
         if has_role and self._words.classes and 0.6 < chance < 0.7:
@@ -306,6 +306,10 @@ class Expressions:
 
 def _is_plain(node: ast.expr) -> bool:
     return isinstance(node, _DISPLAY) or (isinstance(node, ast.UnaryOp) and steps.is_literal(node))
+
+
+def is_alike(source: str, node: ast.expr) -> bool:
+    return _kind(steps.tree(source)) is _kind(node)
 
 
 def _kind(node: ast.AST) -> type:

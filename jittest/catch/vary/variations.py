@@ -13,7 +13,7 @@ from jittest.catch.knowledge.vocabulary import Vocabulary
 from jittest.catch.seeds.direct import usable_methods, use_of, variable_for
 from jittest.catch.steps import Probe
 from jittest.catch.vary.draft import Draft
-from jittest.catch.vary.expressions import Expressions, Replacement
+from jittest.catch.vary.expressions import Expressions, Replacement, is_alike
 from jittest.catch.vary.slots import Role, Slot, located
 from jittest.change.symbols import last_name
 from jittest.worker.observe import HOLE
@@ -21,6 +21,8 @@ from jittest.worker.recorder import LINE_SHIFT
 
 _MOST_STEPS = 40
 _LONGEST_STEP = 4000
+_PARAMETERS = re.compile(r"\bdef \w+\((.+)\):")
+_PARAMETER_FORMS = ("*, {0}", "{0}, /", "*{1}", "**{1}", "{1}=None", "{0}, *args", "{0}, **kwargs")
 
 
 class Variations:
@@ -53,12 +55,15 @@ class Variations:
         self._moves += [self._borrow_steps] * bool(entry.objects)
         self._moves += [self._repeat_step, self._look_at_argument] * bool(self._slots)
         self._moves += [self._repeat_step] * 8 * bool(self._slots and words.keeps_state)
+        self._moves += [self._vary_signature] * 4 * words.reads_signatures
 
     def next(self) -> Probe | None:
         if not self._moves:
             return None
         probe = self._entry.probe
         draft = Draft(probe.steps)
+        if self._words.suspects and self._random.random() < 0.1:
+            self._pass_suspects(draft)
         for _ in range(self._random.choice([1, 1, 1, 2, 2, 3])):
             self._random.choice(self._moves)(draft)
         footing = max(probe.footing, self._values.take_footing(), draft.footing)
@@ -154,6 +159,25 @@ class Variations:
             for other_index, other in self._constants:
                 if getattr(other.node, "value", None) == text:
                     draft.put(other_index, other, new)
+
+    def _pass_suspects(self, draft: Draft) -> None:
+        """All the arguments of a private call that differed, which may have to fit together."""
+        passed = [(i, s) for i, s in self._slots if s.role.callee and not s.role.is_nested]
+        for text in self._random.choice(self._words.suspects):
+            for index, slot in self._random.sample(passed, len(passed)):
+                if is_alike(text, slot.node) and draft.put(index, slot, Replacement(text)):
+                    break
+
+    def _vary_signature(self, draft: Draft) -> None:
+        """Another kind of parameter for a function that the probe defines."""
+        index = self._random.randrange(len(self._steps))
+        if found := _PARAMETERS.search(step := draft.steps[index]):
+            listed = found[1].split(", ")
+            at = self._random.randrange(len(listed))
+            name = re.split("[=:]", listed[at])[0]
+            listed[at] = self._random.choice(_PARAMETER_FORMS).format(listed[at], name)
+            if steps.is_valid(step[: found.start(1)] + ", ".join(listed) + step[found.end(1) :]):
+                draft.splice(index, *found.span(1), ", ".join(listed))
 
     def _leave_out_option(self, draft: Draft) -> None:
         index, slot = self._random.choice(self._with_options)
