@@ -75,15 +75,15 @@ class Explorer:
         """Probes from outside may open up an edit that was left."""
         self._fruitless.clear()
 
-    def next_batch(self, interest: Callable[[Edit], float]) -> Batch | None:
-        """None once there is nothing left to try."""
+    def next_batch(self, interest: Callable[[Edit], float], is_last_hope: bool) -> Batch | None:
+        """None if only probes that were tried already come to mind."""
         self._batches += 1
         weights = {
             edit: share * interest(edit) / self._weariness(edit)
             for edit, share in self._shares.items()
             if self._fruitless[edit] < _PATIENCE * min(interest(edit), 1) ** 2
         }
-        for _ in range(50):
+        for _ in range(50 if is_last_hope else 1):
             batch = self._seeds(is_due=not weights or self._batches % self._seed_interval == 0)
             if not batch.origins and weights:
                 batch = self._varied(weights)

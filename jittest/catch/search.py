@@ -100,6 +100,7 @@ class Search:
         self._spent: Counter[Work] = Counter()  # milliseconds
         self._longest_proof = 1.5
         self._probes_given_out = 0
+        self._awaits_news = False  # no probe can be thought of until a job has ended
 
     def run(self) -> None:
         sys.setswitchinterval(0.0005)  # a lane that waits for the interpreter lock idles a core
@@ -130,7 +131,7 @@ class Search:
     def _take_in_finished(self) -> None:
         waiting = list(self._running)[: 1 if self._most_probes else None]
         for future in wait(waiting, _POLL, FIRST_COMPLETED).done:
-            job = self._running.pop(future)
+            job, self._awaits_news = self._running.pop(future), False
             self._spent[job.work] += 100 if self._most_probes else int(job.seconds * 1000)
             if job.work is Work.PROVING:
                 self._longest_proof = max(self._longest_proof, job.seconds)
@@ -200,7 +201,10 @@ class Search:
         room = self._most_probes - self._probes_given_out if self._most_probes else None
         if not self.account.files_traced and self._is_running(Work.TRACING) and room:
             return None  # or made-up calls could use up a small allowance before any test is seen
-        if room == 0 or not (batch := self.explorer.next_batch(self._interest)):
+        if room == 0 or self._awaits_news:
+            return None
+        if not (batch := self.explorer.next_batch(self._interest, is_last_hope=not self._running)):
+            self._awaits_news = True
             return None
         probes = list(batch.origins)[:room]
         self._probes_given_out += len(probes)
