@@ -35,6 +35,7 @@ class Entry:
         """Small, quick, natural and little used comes first."""
         size = 1 + sum(map(len, self.probe.steps)) / 300
         strangeness = (1, 1.5, 1.5, 4)[self.probe.footing] * self.failure
+        strangeness *= 3 if self.probe.enters_privately else 1
         lineage = 1 + self.probe.depth / 4
         return (
             (self.uses + 1) * size * strangeness * lineage * (1 + self.seconds / _TYPICAL_SECONDS)
@@ -77,8 +78,9 @@ class Corpus:
         """Whether it reached something new. What a person wrote is kept even if it did not."""
         base, head = outcome.base, outcome.head
         features = {*base.features, *(head.features if head else ())}
-        # What only an odd input has reached is worth reaching again with a natural one.
-        new = features - (self._features if outcome.probe.is_odd else self._natural_features)
+        # What only an odd or private way has reached is worth reaching again as a caller would.
+        is_natural = not (outcome.probe.is_odd or outcome.probe.enters_privately)
+        new = features - (self._natural_features if is_natural else self._features)
         if not base.is_usable or not head:
             self.places |= places_of(new)
             return False
@@ -94,7 +96,7 @@ class Corpus:
         if outcome.probe.is_made_up and not (new or combination or bettered or is_suspect):
             return False
         self._features |= new
-        self._natural_features |= set() if outcome.probe.is_odd else new
+        self._natural_features |= new if is_natural else set()
         facts = filter(None, (base.fact(step, HOLE) for step in range(len(base.steps))))
         failure = max(1 + (fact.form is Form.RAISED) + 6 * fact.is_accident for fact in facts)
         hints = base.hints or (parent.hints if parent else [])

@@ -37,7 +37,7 @@ class Latent:
             fact, now = outcome.base.fact(index, HOLE), head.fact(index, HOLE)
             if not fact or not now or differ(fact, now):
                 return
-            claim = claim_in(step) if is_the_models and probe.is_internal else None
+            claim = claim_in(step) if probe.has_claims else None
             if claim and fact.text == "False":
                 self._add(outcome, claim, f"the model's assertion {claim} fails")
             elif not claim and fact.is_accident and fact.through:

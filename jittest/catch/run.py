@@ -1,11 +1,13 @@
 """`jittest run`: which targets to search, and the result that tells how it went."""
 
+import gc
 import time
 
 from jittest.catch.request import Request, Shard
 from jittest.change.revisions import Change
 from jittest.change.risk import risk_of
 from jittest.change.survey import Survey
+from jittest.change.targets import Target
 from jittest.core.result import Result, Section, new_run_id
 from jittest.core.text import count, listed
 from jittest.execute.interpreter import Interpreter
@@ -19,7 +21,7 @@ def run(change: Change, request: Request) -> Result:
     interpreter = Interpreter(change.repository, request.settings.python)
     survey = Survey(change, request.settings.ignore)
     shard, result = request.shard, _empty_result(change, request.shard)
-    ranked = sorted(survey.targets, key=lambda target: -risk_of(target, False).score)
+    ranked = _by_risk(survey)
     comparable = [target for target in ranked if target in survey.comparable]
     mine = comparable[shard.number - 1 :: shard.total]
     coverage: list[Coverage] = []
@@ -32,6 +34,16 @@ def run(change: Change, request: Request) -> Result:
     result.data["targets"] = [covered.to_json() for covered in coverage]
     result.data["seconds"] = round(time.monotonic() - request.started, 2)
     return result
+
+
+def _by_risk(survey: Survey) -> list[Target]:
+    """This parses each changed file. The trees stay to the end, so the collector is spared them."""
+    gc.disable()
+    try:
+        return sorted(survey.targets, key=lambda target: -risk_of(target, False).score)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def summarise(result: Result) -> None:

@@ -3,6 +3,7 @@ step that is an expression is observed."""
 
 import ast
 import builtins
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
@@ -17,6 +18,7 @@ UNWRITABLE = (SyntaxError, ValueError, RecursionError)
 PROVIDED = frozenset([*vars(builtins), ENTER, FIXTURE, LEAVE])
 FORMATTED = (ast.JoinedStr, ast.TemplateStr)
 
+_PRIVATE_IMPORT = re.compile(r"(from|import)\b.*[ .]_[^\W_]")
 _SCOPES = {
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda),
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
@@ -52,7 +54,8 @@ class Probe:
     source: Source
     depth: int = 0  # how many times it was varied
     footing: Footing = Footing.KNOWN
-    is_internal: bool = False  # it calls what the package keeps to itself, underscore or not
+    internal: tuple[str, ...] = ()  # names that the package keeps to itself, underscore or not
+    has_claims: bool = False  # a model's expectations, which are no part of what a caller sees
     new_test: str = field(default="", compare=False)  # the test of head that it was cut from
 
     def with_steps(self, steps: Iterable[str]) -> Probe:
@@ -66,6 +69,14 @@ class Probe:
     @property
     def is_odd(self) -> bool:
         return self.footing is Footing.ODD
+
+    @property
+    def is_internal(self) -> bool:
+        return self.has_claims or any(re.search(rf"\b{n}\b", self.text) for n in self.internal)
+
+    @property
+    def enters_privately(self) -> bool:
+        return self.is_internal or any(map(_PRIVATE_IMPORT.match, self.steps))
 
     @property
     def text(self) -> str:

@@ -14,7 +14,8 @@ from jittest.change.layout import Layout, folders_above, module_name
 type Parser = Callable[[bytes], ast.Module]
 
 _SYMBOLIC_LINK = "120000"  # git holds where it points, which is no source
-_IMPORT = re.compile(rb"^[ \t]*(?:lazy )?(?:from ([\w.]+) import|import ([\w.]+))", re.MULTILINE)
+# A pattern that starts with a line end is searched for several times faster than one with ^.
+_IMPORT = re.compile(rb"\n[ \t]*+(?:lazy )?(?:from ([\w.]+) import|import ([\w.]+))")
 
 
 class Side(StrEnum):
@@ -106,9 +107,8 @@ class Sources:
         """The first part of every imported name, with a dot, that could be a folder here."""
         paths = [path for path in self.layout.paths if path.endswith(".py")]
         self.load(paths)
-        names = {
-            b"".join(found) for path in paths for found in _IMPORT.findall(self._contents[path])
-        }
+        texts = (b"\n" + self._contents[path] for path in paths)
+        names = {b"".join(found) for text in texts for found in _IMPORT.findall(text)}
         packages = {basename(path.removesuffix("/__init__.py")) for path in paths}
         tops = {name.partition(b".")[0].decode() for name in names}
         return {f"{top}." for top in tops - packages if top}

@@ -28,7 +28,8 @@ class Snapshot:
             for folder in self._folders:
                 os.makedirs(folder, exist_ok=True)
             for path, content in self._files.items():
-                Path(path).write_bytes(content)
+                if not os.path.isfile(path) or Path(path).read_bytes() != content:
+                    Path(path).write_bytes(content)
 
 
 def _remove(path: str) -> None:

@@ -145,3 +145,14 @@ def test_the_arguments_of_a_private_call_that_differs_are_passed_together(repo, 
     new = old.replace(' or (size == 4096 and unit == "pages")', "")
     repo.change({"disk.py": old, "test_disk.py": test}, {"disk.py": new})
     assert 'describe(4096, "pages")' in source_of(search(repo, bare), "_fits")
+
+
+def test_a_call_that_went_suggests_the_text_that_it_acted_on(repo, bare):
+    old = module(
+        """
+        def digits(text: str) -> int:
+            return sum(letter.isdigit() for letter in text)
+        """
+    )
+    repo.change({"count.py": old}, {"count.py": old.replace("isdigit", "isdecimal")})
+    assert "²" in source_of(search(repo, bare, probes=200), "digits")

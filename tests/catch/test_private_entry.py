@@ -66,3 +66,33 @@ def test_what_is_made_of_a_modules_names_is_not_behaviour(repo, bare):
     new += "\ndef _up(word):\n    return word.upper()\n"
     repo.change({"text.py": old, "test_text.py": test}, {"text.py": new})
     assert search(repo, bare, probes=100)["findings"] == []
+
+
+def test_an_internal_class_is_public_as_far_as_its_factory_shows_it(repo, bare):
+    old = module(
+        """
+        class Meter:
+            def __init__(self, total: int):
+                self.total, self.done = total, 0
+
+            def __enter__(self):
+                return self
+
+            def __exit__(self, *error):
+                self.settle()
+
+            def settle(self):
+                self.done = self.total
+        """
+    )
+    offered = (
+        "from bars.impl import Meter\n\ndef meter(total: int) -> Meter:\n    return Meter(total)\n"
+    )
+    files = {
+        "bars/__init__.py": "from bars.api import meter\n\nA = 1\nB = 2\n",
+        "bars/api.py": offered,
+    }
+    new = old.replace("done = self.total", "done = 0")
+    repo.change(files | {"bars/impl.py": old}, {"bars/impl.py": new})
+    (finding,) = search(repo, bare, probes=300)["findings"]
+    assert "meter(" in finding["test_source"]

@@ -19,7 +19,7 @@ from jittest.worker.observe import HOLE
 _ABOUT_REJECTION = (Rule.REJECTION_BECAME_CRASH, Rule.REJECTION_GONE)
 _SLIPS = ("NameError", "UnboundLocalError")  # no input is so bad as to deserve one of these
 _SHOWS_INSIDES = re.compile(
-    r"(vars|hash|sys\.getsizeof)\(.*\)$|.*\.__(dict|[gs]etstate|reduce|reduce_ex)__"
+    r"(vars|hash|sys\.getsizeof|gc\.\w+)\(.*\)$|.*\.__(dict|[gs]etstate|reduce|reduce_ex)__"
     r"|.*(?<![\w.])dir\("  # whatever is made of it changes with each new name
 )
 _SPACE = re.compile(r"\s|\\[nrt]")  # in source text

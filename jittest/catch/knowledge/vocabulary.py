@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from random import Random
@@ -19,6 +20,14 @@ _QUOTED = re.compile(r"`+([^`\n]{1,40})`+|\"([^\"\n]{1,40})\"|'([^'\n]{1,40})'")
 _NOTABLE = re.compile(r"\b[A-Z]{2,}\b|\S*\w[^\w\s,]\w\S*")
 _STORES = re.compile(r"^\s*((self|cls)\.\w+ \S?= |global |nonlocal )", re.MULTILINE)
 _INTROSPECTS = re.compile(r"__code__|\bsignature\(|argspec|\.kind\b")
+_ABOUT_CASE = re.compile(r"\b(upper|lower|casefold|IGNORECASE)\b")
+_ACTED_ON = {
+    "[lr]?strip|isspace|splitlines": (" ", "\t", "\n", "\r\n"),
+    "encode|decode|isascii|isdigit|isalpha|normalize": ("é", "²", "日本"),
+    "(un)?quote(_plus)?": ("%20", "%25", " ", "+"),
+    "(un)?escape": ("<", "&", '"', "\\", "."),
+    "fullmatch|Z": ("\n",),
+}
 _TIER_WEIGHTS = (5, 3, 2)
 _MOST_SUSPECTS = 40
 _RECURSION_LIMIT = 1000
@@ -78,6 +87,7 @@ class Vocabulary:
         self.near_names = frozenset(at_edit.names + at_edit.strings)
         self.names = frozenset(in_target.names + in_target.strings) | self.near_names
         self.edit_text = "\n".join(map(edit.text, Side))
+        self._add_what_tells_apart()
         checked = re.findall(r"\w+", " ".join(re.findall(r"isinstance\(.*", self.edit_text)))
         self.classes = [name for name in dict.fromkeys(checked) if api.lineage(name)]
         is_constructor = edit.target.symbol.name == "__init__"
@@ -86,6 +96,15 @@ class Vocabulary:
         self.reads_signatures = bool(_INTROSPECTS.search(self.text))
         if _is_about_recursion(self.edit_text, edit.target.symbol.name):
             at_edit.add(_RECURSION_LIMIT)
+
+    def _add_what_tells_apart(self) -> None:
+        """A call that came or went makes a difference only to some text."""
+        old, new = (Counter(re.findall(r"\w+", self.edit.text(side))) for side in Side)
+        changed, strings = " ".join((old - new) + (new - old)), self._tiers[0].strings
+        if _ABOUT_CASE.search(changed):
+            strings += [text.swapcase() for text in strings] * 2
+        for calls, texts in _ACTED_ON.items():
+            strings += texts if re.search(rf"\b({calls})\b", changed) else ()
 
     def _read_writers(self, names: frozenset[str], survey: Survey) -> None:
         """The methods that set the attributes which the edit reads, and what steers them."""

@@ -80,7 +80,7 @@ class ModelAdviser:
     def hear(self, asked: Sequence[Probe], outcomes: Sequence[Outcome]) -> None:
         for talk in self._talks or ():
             talk.outcomes += [
-                o for o in outcomes if o.probe in talk.waiting and not o.probe.is_internal
+                o for o in outcomes if o.probe in talk.waiting and not o.probe.has_claims
             ]
             talk.waiting.difference_update(asked)
 

@@ -84,7 +84,7 @@ class Reader:
         """Probes that observe each assertion as true or false. Being internal, none is reported."""
         module = _AssertionsObserved().visit(ast.parse(candidate.source))
         found = self._amplified(candidate, module)
-        return [replace(p, is_internal=True) for p in found if any(map(claim_in, p.steps))]
+        return [replace(p, has_claims=True) for p in found if any(map(claim_in, p.steps))]
 
     def _amplified(self, candidate: Candidate, written: ast.Module) -> list[Probe]:
         ast.increment_lineno(written, _PAST_ANY_FILE)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from jittest.catch import steps
-from jittest.catch.knowledge.api import Parameter, is_private
+from jittest.catch.knowledge.api import Api, Parameter, is_private
 from jittest.catch.knowledge.values import Values
 from jittest.catch.knowledge.vocabulary import Vocabulary
 from jittest.change.symbols import Function, Symbol, last_name
@@ -138,7 +138,7 @@ def _method_calls(owner: str, method: Function, values: Values, words: Vocabular
     if {"staticmethod", "classmethod"} & set(map(last_name, method.decorator_list)):
         yield use_of(owner, owner, method, values, words)
         return
-    subject = variable_for(owner)
+    subject = variable_for(owner, values.api)
     yield f"{subject} = {values.instance(owner, words, depth=-1)}"
     others = usable_methods(owner, values)
     for _ in range(values.random.choice([0, 0, 1, 2, 3]) if others else 0):
@@ -161,10 +161,10 @@ def _public_attributes(constructor: Function) -> Iterator[str]:
                 yield name
 
 
-def variable_for(class_name: str) -> str:
+def variable_for(class_name: str, api: Api) -> str:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", class_name).lower().strip("_")
     is_free = name != class_name and name not in steps.PROVIDED and steps.is_valid(f"{name} = 1")
-    return name if is_free else "subject"
+    return name if is_free and not api.import_of(name) else "subject"
 
 
 def _awaited(call: str, function: Function) -> str:

@@ -105,13 +105,10 @@ class Supply:
         symbols = own * 3 + [s for s in words.related if s.function]
         for symbol in self._values.random.choices(symbols, k=count) if symbols else ():
             if found := direct_call(symbol, self._values, words):
-                folder, is_internal = (
-                    self.folder_for(symbol),
-                    is_kept_to_itself(self._survey, symbol),
-                )
-                yield Probe(
-                    found, folder, Source.DIRECT_CALL, 0, self._values.take_footing(), is_internal
-                )
+                names = tuple(filter(None, (symbol.owner, symbol.name)))
+                internal = names if is_kept_to_itself(self._survey, symbol) else ()
+                folder, footing = self.folder_for(symbol), self._values.take_footing()
+                yield Probe(found, folder, Source.DIRECT_CALL, 0, footing, internal)
 
     def _noted(self, probes: list[Probe]) -> list[Probe]:
         for probe in probes:

@@ -270,13 +270,14 @@ class Expressions:
         return not self._values.api.import_of(name)
 
     def _other_callee(self, callee: str) -> str | None:
-        """A subclass, or changed code that may take the same arguments."""
+        """A subclass, a factory, or changed code that may take the same arguments."""
         api, symbol = self._values.api, self._words.target.symbol
         options = list(api.subclasses.get(callee, []))
         if api.lineage(callee):
             family = {node.name for node in api.lineage(callee)}
             is_relative = any(node.name in family for node in api.lineage(symbol.owner))
             options += [symbol.owner] * 3 * is_relative
+            options += [factory.name for factory in api.factories(callee)] * 3
         elif api.signatures(callee):
             nearby = [s for s in [symbol, *self._words.related] if s.function]
             options += [s.name for s in nearby if bool(s.owner) == self._is_method(callee)]

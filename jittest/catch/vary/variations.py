@@ -69,6 +69,8 @@ class Variations:
         footing = max(probe.footing, self._values.take_footing(), draft.footing)
         needed = (s for new in draft.snippets for s in self._values.preamble(new, self._bound))
         whole = (*dict.fromkeys(needed), *draft.finished())
+        if probe.enters_privately:  # perhaps no longer
+            whole = tuple(steps.without_unused(whole))
         if len(whole) > _MOST_STEPS or max(map(len, whole)) > _LONGEST_STEP:
             return None
         return replace(probe, steps=whole, depth=probe.depth + 1, footing=footing)
@@ -248,9 +250,8 @@ class Variations:
         ]  # fmt: skip
         (method,) = self._random.choices(methods, weights)
         if not subject.isidentifier():
-            name = (
-                variable_for(owner) if variable_for(owner) not in self._bound else f"value{index}"
-            )
+            name = variable_for(owner, self._values.api)
+            name = f"value{index}" if name in self._bound else name
             draft.names[index] = subject = name
             draft.after[index].append(name)
         made_at = [
