@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 from jittest.catch.assessor.decide import Assessor
-from jittest.catch.assessor.rules import Assessment, Rule
+from jittest.catch.assessor.rules import ACCIDENTS, Assessment, Rule
 from jittest.catch.assessor.symptoms import shows_behaviour
 from jittest.catch.investigate import Lead, Proof, edits_of
 from jittest.catch.leads import Leads
@@ -221,7 +221,8 @@ class Casebook:
     def _priority(self, lead: Lead) -> tuple[int, ...]:
         probe, level = lead.difference.probe, lead.assessment.ruling.level
         witnesses, features = self._assessor.witnesses, lead.difference.head.features
-        is_known = all(
+        is_excusable = lead.assessment.rule not in (*ACCIDENTS, Rule.INTERNALS_SHOWN)
+        is_known = is_excusable and all(
             not self.is_open(e) or (witnesses.stating(e) and witnesses.are_followed(e, features))
             for e in lead.edits
         )

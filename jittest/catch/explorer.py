@@ -1,10 +1,11 @@
 """Decides which probes to try next, and learns from what they did."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import islice
 from math import sqrt
 from random import Random
 
@@ -20,6 +21,7 @@ from jittest.catch.knowledge.vocabulary import Vocabulary
 from jittest.catch.probing import LONGEST_PROBE, Outcome
 from jittest.catch.seeds.supply import Supply
 from jittest.catch.steps import UNWRITABLE, Probe
+from jittest.catch.vary.defaults import without_each_option
 from jittest.catch.vary.variations import Variations
 from jittest.change.risk import risk_of
 from jittest.change.sources import Side
@@ -32,6 +34,7 @@ _VARIATIONS_OF_ONE = 8
 _MOST_IN_A_BATCH = 160
 _BATCH_SECONDS = 0.08  # on one side; long enough to make the fork's cost small
 _QUICK_BATCHES = 40  # most bugs show in these, so their answers should come soon
+_SWEEP_INTERVAL = 4  # batches
 _PATIENCE = 20_000  # variations of an edit's probes with nothing new, after which it is left
 
 
@@ -63,6 +66,7 @@ class Explorer:
         self._fruitless: Counter[Edit] = Counter()
         self._stalls: Counter[Edit] = Counter()  # each costs as much as a hundred probes
         self._offered: list[Probe] = []
+        self._telling: deque[Probe] = deque()  # first probes that ran an edit in a new way
         self._batches = self._barren_seeds = 0
         self._documented = [*self.symbols(targets)][:60]
 
@@ -85,6 +89,8 @@ class Explorer:
         }
         for _ in range(50 if is_last_hope else 1):
             batch = self._seeds(is_due=not weights or self._batches % self._seed_interval == 0)
+            if not batch.origins and weights and self._batches % _SWEEP_INTERVAL == 0:
+                batch = self._with_defaults()
             if not batch.origins and weights:
                 batch = self._varied(weights)
             if batch.origins:
@@ -111,6 +117,15 @@ class Explorer:
         for probe in self._offered[:_MOST_IN_A_BATCH]:
             self._add(batch, probe, None, None)
         del self._offered[:_MOST_IN_A_BATCH]
+        return batch
+
+    def _with_defaults(self) -> Batch:
+        """Each option of each telling test is left out once. In a wide change, chance would not
+        get to them all."""
+        batch = Batch()
+        while self._telling and len(batch.origins) < _SEEDS_AT_ONCE:
+            for probe in islice(without_each_option(self._telling.popleft()), _SEEDS_AT_ONCE):
+                self._add(batch, probe, None, None)
         return batch
 
     def _varied(self, weights: dict[Edit, float]) -> Batch:
@@ -153,9 +168,11 @@ class Explorer:
         is_fruitful = self.corpus.add(outcome, parent, edit)
         if edit and outcome.base.hung:
             self._stalls[edit] += 1
-        if not edit:
+        if not outcome.probe.is_made_up:
             self._barren_seeds = max(self._barren_seeds + (-10 if is_fruitful else 1), 0)
-        elif is_fruitful:
+            if is_fruitful and self._bench.watch.edits_run(outcome.base.places):
+                self._telling.append(outcome.probe)
+        elif edit and is_fruitful:
             self._fruitless[edit] = 0
         if edit and outcome.differences and self._random.random() < 0.3:
             if first_look(difference := outcome.differences[0]) is Rule.PRIVATE_ENTRY:

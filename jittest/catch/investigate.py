@@ -11,10 +11,10 @@ from posixpath import dirname, join
 from jittest.catch import gate
 from jittest.catch.assessor.decide import Assessor
 from jittest.catch.assessor.rules import Assessment, Rule
-from jittest.catch.assessor.symptoms import first_look, symptom
+from jittest.catch.assessor.symptoms import first_look, is_empty, symptom
 from jittest.catch.causes import Effect, among_the_usual, find_causes
 from jittest.catch.compare import Difference, operands_of
-from jittest.catch.facts import LONGEST_SHOWN, Form, differ
+from jittest.catch.facts import LONGEST_SHOWN, Form, Observation, differ
 from jittest.catch.outside import risky_path
 from jittest.catch.probing import LONGEST_PROBE, Outcome, Prober
 from jittest.catch.set_order import is_set_order
@@ -208,7 +208,7 @@ class Investigator:
         observed = self._prober.observe(self._lane, HEAD, probes, _limit(found), patches=patches)
         for difference, observation in zip(found, observed, strict=False):
             fact = difference.shown_by(observation)
-            if fact and not differ(difference.was, fact):
+            if fact and not differ(difference.was, fact) and not _broke(difference, observation):
                 yield Effect.CURES
             else:
                 yield Effect.NONE if fact == difference.now else Effect.ALTERS
@@ -262,6 +262,14 @@ class Investigator:
 
 def edits_of(watch: Watch, difference: Difference) -> tuple[Edit, ...]:
     return tuple(watch.suspects(difference.places, difference.now.message))
+
+
+def _broke(difference: Difference, undone: Observation) -> bool:
+    """Undoing half of something can make it fail, and so come out empty for another reason."""
+    sides = zip(difference.base.steps, difference.head.steps, undone.steps, strict=False)
+    return is_empty(difference.was.text) and any(
+        base[key] == head.get(key) != now.get(key) for base, head, now in sides for key in base
+    )
 
 
 def _resembles(found: Difference, wanted: Difference) -> bool:

@@ -63,6 +63,8 @@ class ProbeRun:
             io.TextIOWrapper(output, "utf-8", write_through=True)
             for output in self._output.values()
         )
+        stack.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
+        sys.unraisablehook = lambda _: None  # it would print what an earlier probe left behind
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
         stack.callback(self._close)

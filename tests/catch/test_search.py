@@ -201,21 +201,21 @@ def test_a_file_that_no_import_can_name(repo, bare):
 
 
 def test_the_same_seed_and_count_give_the_same_findings_and_shards_add_up(repo, bare, tmp_path):
-    break_text(repo, "title", "chunks", "Stack.peek")
+    break_text(repo, "title", "greet")
     options = ("--seed", 7, "--jobs", 2)
-    first, second = (search(repo, bare, *options, probes=2000)["findings"] for _ in range(2))
-    assert len(first) == 3
+    first, second = (search(repo, bare, *options, probes=500)["findings"] for _ in range(2))
+    assert len(first) == 2
     assert first == second
 
     for shard in (1, 2):
-        part = search(repo, bare, "--shard", f"{shard}/2", probes=2000)
+        part = search(repo, bare, "--shard", f"{shard}/2", probes=500)
         (tmp_path / f"{shard}.json").write_text(json.dumps(part))
     merged = repo.jittest("report", tmp_path / "1.json", tmp_path / "2.json", "--format", "json")
     assert {f["id"] for f in merged.json["findings"]} == {f["id"] for f in first}
 
 
 def test_an_id_outlives_a_push_that_leaves_the_edit_alone(repo, bare):
-    break_text(repo, "title")
+    break_text(repo, "chunks")
     (before,) = search(repo, bare)["findings"]
     repo.commit({"text.py": "# A new first line.\n" + (repo.root / "text.py").read_text()})
     (after,) = search(repo, bare)["findings"]

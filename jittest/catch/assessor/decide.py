@@ -8,7 +8,7 @@ from functools import cache
 from jittest.catch import steps
 from jittest.catch.assessor.messages import Claim, Messages, Statement
 from jittest.catch.assessor.old_crashes import OldCrashes
-from jittest.catch.assessor.rules import RULINGS, Assessment, Rule
+from jittest.catch.assessor.rules import ACCIDENTS, RULINGS, Assessment, Rule
 from jittest.catch.assessor.symptoms import first_look, internal_shown, is_empty, manner, symptom
 from jittest.catch.assessor.witnesses import Witnesses
 from jittest.catch.assessor.wording import is_wording
@@ -25,7 +25,6 @@ from jittest.change.users import is_kept_to_itself
 from jittest.core.result import Level
 from jittest.execute.watch import Watch
 
-_ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
 _ABOUT_SIZE = ("OverflowError", "MemoryError")  # a known kind of value can be absurdly large
 _IS_ABSTRACT = re.compile(r"Can't instantiate abstract class (\w+)")
 _PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+\.)")
@@ -96,7 +95,7 @@ class Assessor:
         """Nobody intends the edited code to crash on input that is known to be good, unless a test
         expects it. A crash or a long loop further on may only follow from an intended result, and
         a patch may only be out of date."""
-        if symptom(difference) not in _ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
+        if symptom(difference) not in ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
@@ -118,7 +117,7 @@ class Assessor:
         """Nor does anybody intend an internal object to show in text, but for a repr."""
         if difference.probe.footing is not Footing.KNOWN or _are_reprs(cause):
             return False
-        return bool(shown := internal_shown(difference)) and not self.witnesses.expect(shown)
+        return bool(shown := internal_shown(difference)) and shown not in self.witnesses.internals
 
     def _excuse(self, difference: Difference, cause: Sequence[Edit]) -> Assessment | None:
         is_doubtful = difference.probe.footing is not Footing.KNOWN or not difference.now.is_result

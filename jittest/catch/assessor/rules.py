@@ -36,6 +36,8 @@ class Ruling:
     reason: str
 
 
+ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
+
 # For the rules that have decided too seldom to have a figure of their own.
 _SHOWN, _HELD_BACK = 0.51, 0.94
 

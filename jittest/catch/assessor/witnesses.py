@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice
 from keyword import iskeyword
 
+from jittest.catch.assessor.symptoms import internal_shown
 from jittest.catch.causes import undoing
 from jittest.catch.probing import Outcome
 from jittest.catch.tracing import FileTrace, Traced
@@ -27,6 +28,7 @@ class Witnesses:
     def __init__(self, survey: Survey, watch: Watch) -> None:
         self._survey, self._watch = survey, watch
         self.tests: list[Traced] = []
+        self.internals: set[str] = set()  # that show in the texts which they look at
         self._routine: set[int] = set()
         self._parts: list[set[int]] = []  # head's features in each differing part of a witness
         self._tried: dict[Edit, set[str]] = {}
@@ -44,6 +46,7 @@ class Witnesses:
         probe = outcome.probe
         if outcome.differences and outcome.head and not probe.is_made_up:
             for witness in (each for each in self.tests if each.id == probe.new_test):
+                self.internals.update(map(internal_shown, outcome.differences))
                 # Observing a result runs more than the test does.
                 self._parts = [*self._parts, {*outcome.head.features} & {*witness.run.features}]
                 self._marks = cache(self._marks_of)
@@ -126,10 +129,10 @@ class Witnesses:
         errors = (test.on_other_side.error for test in self.tests if test.on_other_side)
         return any(error.startswith(f"{exception}:") for error in errors)
 
-    def expect(self, words: str) -> bool:
-        """Whether lines that the change adds to its tests have these, such as an exception."""
+    def expect(self, exception: str) -> bool:
+        """Whether lines that the change adds to its tests name this exception."""
         added = (line.text for file in self._survey.test_files for line in file.added)
-        return any(re.search(rf"\b{re.escape(words)}\b", text) for text in added)
+        return any(re.search(rf"\b{exception}\b", text) for text in added)
 
 
 @cache

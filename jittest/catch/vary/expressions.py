@@ -9,6 +9,7 @@ from jittest.catch.knowledge.api import Parameter, Signature, is_private
 from jittest.catch.knowledge.inference import likely_types
 from jittest.catch.knowledge.values import Values, display
 from jittest.catch.knowledge.vocabulary import Vocabulary
+from jittest.catch.vary.defaults import is_record
 from jittest.catch.vary.scalars import Scalars
 from jittest.catch.vary.slots import Located, Role, Slot
 from jittest.change.symbols import last_name
@@ -208,9 +209,9 @@ class Expressions:
         ]
         chosen = self._random.choice(options)
         fields = filter(steps.is_literal, node.elts) if isinstance(node, ast.Tuple) else ()
-        is_record = len({type(ast.literal_eval(field)) for field in fields} - {type(None)}) > 1
+        has_fields = len({type(ast.literal_eval(field)) for field in fields} - {type(None)}) > 1
         is_shifted = chosen[: len(items)] != items[: len(chosen)]
-        return Replacement(display(_FORMS[type(node)], chosen), is_record and is_shifted)
+        return Replacement(display(_FORMS[type(node)], chosen), has_fields and is_shifted)
 
     def _dict(self, step: Located, node: ast.Dict) -> Replacement:
         pairs = zip(node.keys, node.values, strict=True)
@@ -253,13 +254,9 @@ class Expressions:
         return Replacement(f"{function}({', '.join(arguments)})")
 
     def less_an_option(self, step: Located, node: ast.Call) -> Replacement:
-        """Tests spell out what callers leave to its default. A record's field has none."""
-        arguments = step.arguments(node)
-        del arguments[
-            self._random.randrange(min(len(node.args), len(arguments) - 1), len(arguments))
-        ]
-        is_record = last_name(node).endswith("Namespace")
-        return Replacement(f"{step.source(node.func)}({', '.join(arguments)})", is_odd=is_record)
+        count = len(node.args) + len(node.keywords)
+        position = self._random.randrange(min(len(node.args), count - 1), count)
+        return Replacement(step.call_without(node, position), is_odd=is_record(node))
 
     def _has_room(self, callee: str, position: int) -> bool:
         parameters = [p for s in self._values.api.signatures(callee) for p in s.parameters]

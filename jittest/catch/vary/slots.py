@@ -52,6 +52,13 @@ class Located:
     def arguments(self, call: ast.Call) -> list[str]:
         return [*map(self.source, call.args), *map(self.source, call.keywords)]
 
+    def call_without(self, call: ast.Call, position: int) -> str:
+        kept = (text for at, text in enumerate(self.arguments(call)) if at != position)
+        return f"{self.source(call.func)}({', '.join(kept)})"
+
+    def with_source(self, slot: Slot, source: str) -> str:
+        return self.text[: slot.start] + source + self.text[slot.end :]
+
     def _offset(self, line: int, column_in_bytes: int) -> int:
         text = self._lines[line - 1]
         column = (

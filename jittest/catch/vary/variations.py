@@ -222,7 +222,7 @@ class Variations:
         new = self._expressions.vary(step, slot) if self._random.random() < 0.8 else None
         if isinstance(steps.tree(step.text), ast.Expr | ast.Assign) and not steps.marker(step.text):
             new = new or Replacement(step.source(slot.node))
-            varied = step.text[: slot.start] + new.text + step.text[slot.end :]
+            varied = step.with_source(slot, new.text)
             draft.after[self._random.choice([index, max(index - 1, 0)])].append(varied)
             draft.note(new)
 

@@ -113,7 +113,7 @@ def _written_out(step: str, helper: str, parameters: list[str], result: ast.expr
             ):
                 body = steps.fresh_tree(ast.unparse(result))
                 filled = steps.substituted(body, dict(zip(parameters, given, strict=True)))
-                return step[: slot.start] + ast.unparse(filled) + step[slot.end :]
+                return located(step).with_source(slot, ast.unparse(filled))
     return step
 
 
@@ -165,7 +165,7 @@ def _expressions_cut(step: str) -> Iterator[str]:
     text = located(step)
     for slot in text.slots:
         for smaller in _smaller_expressions(text, slot):
-            yield step[: slot.start] + smaller + step[slot.end :]
+            yield text.with_source(slot, smaller)
     for node in ast.walk(steps.tree(step)) if "f'" not in step and 'f"' not in step else ():
         if isinstance(node, ast.expr) and (plain := _said_plainly(node)):
             start, end = text.span(node)
@@ -208,7 +208,7 @@ def _smaller_expressions(text: Located, slot: Slot) -> Iterator[str]:
                     ]
                     yield f"{text.source(function)}({', '.join(spread)})"
             for index in range(max(len(arguments) - 1, 0), len(given)):
-                yield f"{text.source(function)}({', '.join(given[:index] + given[index + 1 :])})"
+                yield text.call_without(node, index)
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             for kept in _parts(items):
                 if kept or not isinstance(node, ast.Set):
