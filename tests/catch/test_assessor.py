@@ -247,7 +247,7 @@ def test_more_work_that_follows_from_an_intended_result_is_no_hang(repo, bare):
     assert search(repo, bare, probes=60)["findings"] == []
 
 
-def test_an_abstract_class_and_the_order_of_keys_are_no_findings(repo, bare):
+def test_an_abstract_class_a_new_name_and_the_order_of_keys_are_no_findings(repo, bare):
     old = module(
         """
         import abc
@@ -258,12 +258,22 @@ def test_an_abstract_class_and_the_order_of_keys_are_no_findings(repo, bare):
 
         def describe():
             return {"name": "shape", "kind": Shape}
+
+        class Pen:
+            def __getattr__(self, name):
+                raise AttributeError(name)
+
+            def draw(self):
+                return self.colour()
         """
     )
     new = old.replace("    def area", "    @abc.abstractmethod\n    def area")
     new = new.replace("Shape:", "Shape(abc.ABC):")
     new = new.replace('"name": "shape", "kind": Shape', '"kind": Shape, "name": "shape"')
+    new = new.replace(
+        "self.colour()", "self.colour() * 1\n\n    def colour(self):\n        return 7"
+    )
     repo.change({"shapes.py": old}, {"shapes.py": new})
     result = search(repo, bare, probes=100)
     assert result["findings"] == []
-    assert [held["verdict"] for held in result["dismissed"]] == ["announced"]
+    assert {held["verdict"] for held in result["dismissed"]} == {"announced", "crash_changed"}

@@ -48,6 +48,8 @@ class Assessor:
             return Assessment(rule)
         if rule is Rule.NAME_REMOVED and all(map(self._removes_a_helper, cause)):
             return Assessment(Rule.PRIVATE_ENTRY)
+        if self._base_lacks_a_name(difference):
+            return Assessment(Rule.CRASH_CHANGED)
         if self._is_made_abstract(difference):
             return Assessment(Rule.ANNOUNCED, "the methods that it makes abstract")
         if not (self._is_beyond_excuse(difference, cause) or self._is_leak(difference, cause)):
@@ -83,6 +85,12 @@ class Assessor:
     def _removes_a_helper(self, edit: Edit) -> bool:
         old = edit.target.base
         return bool(old and not edit.target.head and is_kept_to_itself(self._survey, old))
+
+    def _base_lacks_a_name(self, difference: Difference) -> bool:
+        """One that the change adds. That a `__getattr__` says so does not make it a rejection."""
+        was = difference.was
+        named = re.findall(r"\w+", was.message)[-1:] if was.text == "AttributeError" else []
+        return any(not t.base and [t.symbol.name] == named for t in self._survey.targets)
 
     def _is_made_abstract(self, difference: Difference) -> bool:
         """The very class that can no longer be made. A subclass of it may have been forgotten."""

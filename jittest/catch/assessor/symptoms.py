@@ -26,6 +26,7 @@ _SPACE = re.compile(r"\s|\\[nrt]")  # in source text
 _TOKEN = re.compile(r"\\.|[\w.]+|\S")
 # What str() makes of an object with no text of its own, and of a marker for "no value".
 _INTERNAL = re.compile(r"(?<= )at 0x|\b(Sentinel|_[A-Z][a-z]\w+)\.\w+")
+_BRINGS_ITS_OWN = re.compile(rf"\bobject\(\)|{_INTERNAL.pattern}")
 _MISSING = re.compile(r"cannot import name|No module named|has no attribute|unexpected keyword")
 
 
@@ -57,8 +58,8 @@ def internal_shown(difference: Difference) -> str:
     """The part of head's text that is no text for people, if base's had none."""
     was, now = difference.was, difference.now
     found = _INTERNAL.search(now.text) if was.is_text and now.is_text else None
-    is_new = found and not _INTERNAL.search(f"{was.text} {difference.probe.text}")
-    return found[0] if found and is_new else ""
+    is_asked_for = found and _BRINGS_ITS_OWN.search(difference.probe.text)
+    return found[0] if found and not (is_asked_for or _INTERNAL.search(was.text)) else ""
 
 
 def first_look(difference: Difference) -> Rule:
