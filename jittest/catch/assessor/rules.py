@@ -39,11 +39,11 @@ class Ruling:
 ACCIDENTS = (Rule.NEW_CRASH, Rule.NEW_HANG, Rule.REJECTION_BECAME_CRASH)
 
 # For the rules that have decided too seldom to have a figure of their own.
-_SHOWN, _HELD_BACK = 0.51, 0.94
+_SHOWN, _HELD_BACK = 0.60, 0.97
 
 RULINGS = {
     Rule.BREAKS_A_TEST: Ruling(Level.ESCALATE, _SHOWN, "a test that passes on base now fails"),
-    Rule.NEW_CRASH: Ruling(Level.ESCALATE, 0.56, "a result became an accidental crash"),
+    Rule.NEW_CRASH: Ruling(Level.ESCALATE, 0.55, "a result became an accidental crash"),
     Rule.NEW_HANG: Ruling(Level.ESCALATE, _SHOWN, "it no longer finishes"),
     Rule.REJECTION_BECAME_CRASH: Ruling(
         Level.ESCALATE, _SHOWN, "a deliberate error became a crash"
@@ -56,15 +56,15 @@ RULINGS = {
     Rule.REFACTOR_CHANGED_BEHAVIOUR: Ruling(Level.ESCALATE, _SHOWN, "the title promises no change"),
     Rule.NEW_REJECTION: Ruling(Level.FLAG, _SHOWN, "input that worked is now rejected"),
     Rule.ERROR_CHANGED: Ruling(Level.FLAG, _SHOWN, "it fails with another error"),
-    Rule.VALUE_CHANGED: Ruling(Level.FLAG, 0.52, "no test or message explains the new result"),
+    Rule.VALUE_CHANGED: Ruling(Level.FLAG, 0.66, "no test or message explains the new result"),
     Rule.STATED_BY_A_TEST: Ruling(None, 0.97, "it has the same cause as the change's own test"),
-    Rule.ANNOUNCED: Ruling(None, _HELD_BACK, "the change announces it in"),
+    Rule.ANNOUNCED: Ruling(None, 0.92, "the change announces it in"),
     Rule.MODEL_READS_INTENT: Ruling(None, _HELD_BACK, "a model reads it as intended by the words"),
-    Rule.CRASH_CHANGED: Ruling(None, _HELD_BACK, "base crashes by accident on such input"),
+    Rule.CRASH_CHANGED: Ruling(None, 0.95, "base crashes by accident on such input"),
     Rule.UNNATURAL_INPUT: Ruling(
         None, _HELD_BACK, "nothing shows that a caller would give this input"
     ),
-    Rule.PRIVATE_ENTRY: Ruling(None, 0.80, "it shows only through private names"),
+    Rule.PRIVATE_ENTRY: Ruling(None, _HELD_BACK, "it shows only through private names"),
     Rule.WORDING: Ruling(None, _HELD_BACK, "only wording changed"),
 }
 
