@@ -30,7 +30,7 @@ lazy from jittest.services.chat import open_chat
 ImportFailures = dict[Side, dict[str, CannotCheck]]  # by module
 
 _TO_CLEAN_UP = 0.5  # seconds
-_TO_REMOVE_A_FILE = 0.0003  # from each checkout
+_TO_REMOVE_A_FILE = 0.0006  # from each checkout
 
 
 class Hunt:

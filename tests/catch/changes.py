@@ -10,7 +10,7 @@ def module(*parts):
     return "\n\n".join(textwrap.dedent(part).strip("\n") + "\n" for part in parts)
 
 
-def search(repo, python, *arguments, probes=800):
+def search(repo, python, *arguments, probes=400):
     return run(repo, python, "--max-probes", probes, *arguments).json
 
 

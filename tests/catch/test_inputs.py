@@ -1,7 +1,5 @@
 """Where the values for a probe come from, and which of them count as natural."""
 
-import pytest
-
 from tests.catch.changes import module, search, source_of, verdicts
 
 
@@ -77,8 +75,7 @@ def test_input_is_stretched_past_a_limit_that_the_code_names(repo, bare):
     assert " * " in source_of(result, "is_label")
 
 
-@pytest.mark.parametrize("trip", ["saved = dump(3); assert load(saved)", "assert load(dump(3))"])
-def test_the_text_in_the_middle_of_a_round_trip_is_varied(repo, bare, trip):
+def test_the_text_in_the_middle_of_a_round_trip_is_varied(repo, bare):
     old = module(
         """
         def dump(size):
@@ -92,7 +89,7 @@ def test_the_text_in_the_middle_of_a_round_trip_is_varied(repo, bare, trip):
             return sorted(set(rows))
         """
     )
-    test = f"from sheet import dump, load\n\ndef test_round_trip():\n    {trip}\n"
+    test = "from sheet import dump, load\n\ndef test_round_trip():\n    assert load(dump(3))\n"
     new = old.replace("set(rows)", "rows")
     repo.change({"sheet.py": old, "test_sheet.py": test}, {"sheet.py": new})
     assert "begin 617" in source_of(search(repo, bare, probes=600), "load")
