@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from jittest.catch import steps
+from jittest.catch.assessor.definitions import follows_from_a_definition
 from jittest.catch.assessor.messages import Claim, Messages, Statement
 from jittest.catch.assessor.old_crashes import OldCrashes
 from jittest.catch.assessor.rules import ACCIDENTS, RULINGS, Assessment, Rule
@@ -26,7 +27,6 @@ from jittest.core.result import Level
 from jittest.execute.watch import Watch
 
 _ABOUT_SIZE = ("OverflowError", "MemoryError")  # a known kind of value can be absurdly large
-_IS_ABSTRACT = re.compile(r"Can't instantiate abstract class (\w+)")
 _PATCHES = re.compile(r"\bmonkeypatch\.(set|del)attr\(|\bpatch(\.object\(|\(.\w+\.)")
 
 
@@ -48,11 +48,9 @@ class Assessor:
             return Assessment(rule)
         if rule is Rule.NAME_REMOVED and all(map(self._removes_a_helper, cause)):
             return Assessment(Rule.PRIVATE_ENTRY)
-        if self._base_lacks_a_name(difference):
-            return Assessment(Rule.CRASH_CHANGED)
-        if self._is_made_abstract(difference):
-            return Assessment(Rule.ANNOUNCED, "the methods that it makes abstract")
-        if not (self._is_beyond_excuse(difference, cause) or self._is_leak(difference, cause)):
+        if declared := follows_from_a_definition(difference, self._survey.targets):
+            return declared
+        if not self._is_beyond_excuse(difference, cause):
             if excuse := self._excuse(difference, cause):
                 return excuse
         if rule in (Rule.VALUE_CHANGED, Rule.ERROR_CHANGED):
@@ -86,24 +84,15 @@ class Assessor:
         old = edit.target.base
         return bool(old and not edit.target.head and is_kept_to_itself(self._survey, old))
 
-    def _base_lacks_a_name(self, difference: Difference) -> bool:
-        """One that the change adds. That a `__getattr__` says so does not make it a rejection."""
-        was = difference.was
-        named = re.findall(r"\w+", was.message)[-1:] if was.text == "AttributeError" else []
-        return any(not t.base and [t.symbol.name] == named for t in self._survey.targets)
-
-    def _is_made_abstract(self, difference: Difference) -> bool:
-        """The very class that can no longer be made. A subclass of it may have been forgotten."""
-        if not (found := _IS_ABSTRACT.match(difference.now.message)):
-            return False
-        heads = (target.head for target in self._survey.targets if target.head)
-        return any(head.owner == found[1] and "abstractmethod" in head.text for head in heads)
-
     def _is_beyond_excuse(self, difference: Difference, cause: Sequence[Edit]) -> bool:
         """Nobody intends the edited code to crash on input that is known to be good, unless a test
         expects it. A crash or a long loop further on may only follow from an intended result, and
-        a patch may only be out of date."""
-        if symptom(difference) not in ACCIDENTS or difference.probe.footing is not Footing.KNOWN:
+        a patch may only be out of date. Nor is an internal object meant to show, but in a repr."""
+        if difference.probe.footing is not Footing.KNOWN:
+            return False
+        if shown := internal_shown(difference):
+            return shown not in self.witnesses.internals and not _are_reprs(cause)
+        if symptom(difference) not in ACCIDENTS:
             return False
         if (now := difference.now).text in _ABOUT_SIZE or _PATCHES.search(difference.probe.text):
             return False
@@ -120,12 +109,6 @@ class Assessor:
             for s in symbols
         )
         return is_its_own and not self.witnesses.expect(now.text)
-
-    def _is_leak(self, difference: Difference, cause: Sequence[Edit]) -> bool:
-        """Nor does anybody intend an internal object to show in text, but for a repr."""
-        if difference.probe.footing is not Footing.KNOWN or _are_reprs(cause):
-            return False
-        return bool(shown := internal_shown(difference)) and shown not in self.witnesses.internals
 
     def _excuse(self, difference: Difference, cause: Sequence[Edit]) -> Assessment | None:
         is_doubtful = difference.probe.footing is not Footing.KNOWN or not difference.now.is_result
